@@ -5,7 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - python=3.12
-  - gymnasium>=1.2
+  - gymnasium>=1.2.1
   - ipykernel>=6.29
   - ipywidgets>=8.1
   - joblib>=1.4
@@ -21,7 +21,7 @@ dependencies:
   - platformdirs>=4
   - psutil>=6
   - scikit-learn>=1.5
-  - scipy>=1.14
+  - scipy>=1.15
   - threadpoolctl>=3.5
   - tqdm>=4.66
   - xlsxwriter>=3.1

@@ -16,7 +16,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
-PINNED_PYTHONS = [(3, 11), (3, 12), (3, 13)]
+PINNED_PYTHONS = [(3, minor) for minor in range(11, 16)]
 NEEDS = {"test": [".[nbgrader,site]", "--group", "dev"], "site": [".[site]"]}
 
 
