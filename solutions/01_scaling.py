@@ -15,8 +15,7 @@
 # By the end of this notebook you will be able to tell whether a table will do for a problem, build one for
 # continuous states, and measure what sharing gains.
 #
-# *About 90 minutes. You need Python, NumPy, and a first meeting with tabular reinforcement learning.
-# Run each cell with Shift+Enter, starting with the next.*
+# *About 90 minutes. You need Python, NumPy, and a first meeting with tabular reinforcement learning.*
 
 # %% tags=["setup"]
 import numpy as np
@@ -29,10 +28,15 @@ seed = vl.course_seed()
 # %% [markdown]
 # ## A two-minute tour
 #
-# The course has three tools: **checks**, **hints** and **explorers**. Here is a one-line exercise to try them on.
+# In this course you write the key functions yourself, and three tools help you:
 #
-# Replace the line that starts with `raise`, run that cell, and then run the check below it. Or skip it for now: every
-# notebook runs from top to bottom with no exercise solved.
+# - A **check** tests your function, and names your mistake.
+# - **Hints** get you started when you are stuck.
+# - An **explorer** is an experiment with sliders.
+#
+# Any exercise can be skipped: every notebook runs from top to bottom (Shift+Enter runs a cell) with none of them solved.
+#
+# We try all three tools on a first question: how large is a table?
 
 # %% [markdown]
 # ### Exercise 1.1 · A table's size · 2 min
@@ -56,8 +60,10 @@ def table_bytes(bins, dimensions, actions):
 vl.check("1.1", table_bytes)
 
 # %% [markdown]
-# A **check** tries your function on many inputs. If it fails, the check looks for the slip that would explain your results,
-# and names it. This answer is wrong on purpose:
+# ### When an answer is wrong
+#
+# The check tries a function on many inputs, and looks for the slip that would explain its results. Here is
+# what it says to a hasty answer:
 
 
 # %%
@@ -68,15 +74,16 @@ def hasty(bins, dimensions, actions):
 vl.check("1.1", hasty)
 
 # %% [markdown]
-# Every exercise has three **hints**: a nudge, the idea, and nearly the code. Each run of this cell shows one more.
+# When you are stuck, `vl.hint` gives a nudge. A second call adds the idea, and a third nearly the code.
 
 # %%
 vl.hint("1.1")
 
 # %% [markdown]
-# An **explorer** computes its picture again whenever you move a control. Its buttons jump to the telling cases.
+# ### Guess first, then look
 #
-# When you see **Predict**, commit to an answer before you go on. A wrong guess teaches more than none.
+# Most experiments begin with a prediction. Commit to an answer before you see the result, since a wrong guess teaches more
+# than none. This first one is settled by an explorer, whose buttons jump to the telling cases.
 #
 # **Predict.** A state has 4 dimensions of 10 bins each. Which costs more: twice the bins, or twice the dimensions?
 
@@ -95,14 +102,14 @@ vl.explore("table size")
 # | | Notebook | Its question |
 # |---|---|---|
 # | **Represent** | [01 · Scaling](01_scaling.ipynb) | Why not keep a table? |
-# | | [02 · Tabular and parametric](02_tabular_vs_parametric.ipynb) | What does sharing weights buy, and cost? |
+# | | [02 · Tables and parameters](02_tabular_vs_parametric.ipynb) | What does sharing weights buy, and cost? |
 # | | [03 · Kernels and memory](03_kernel_and_memory.ipynb) | What if we keep the data? |
 # | **Evaluate** | [04 · Gradient descent](04_gradient_descent.ipynb) | How do weights learn from a stream? |
 # | | [05 · The TD fixed point](05_td_fixed_point.ipynb) | Where does TD end up? |
 # | **Control** | [06 · Sarsa](06_sarsa.ipynb) | How do we control with approximate values? |
 # | | [07 · Differential Sarsa](07_differential_sarsa.ipynb) | What if it never ends? |
 # | **Go further** | [08 · The deadly triad](08_deadly_triad.ipynb) | When does it blow up? |
-# | | [09 · Batch and incremental](09_batch_vs_incremental.ipynb) | What is a sample worth if we keep it? |
+# | | [09 · Batch or incremental](09_batch_vs_incremental.ipynb) | What is a sample worth if we keep it? |
 
 # %% [markdown]
 # ## 1 · What a table is, and what it weighs
@@ -125,7 +132,7 @@ vl.explore("table size")
 # | The state is | Example | Look-up | The table's axes |
 # |---|---|---|---|
 # | **atomic**: just a name | room 17 | `q[17, a]` | 1, and 1 for the action |
-# | a **feature vector**: $d$ measurements | floor 2, door 5 | `q[2, 5, a]` | $d$, and 1 for the action |
+# | a **feature vector**: $m$ measurements | floor 2, door 5 | `q[2, 5, a]` | $m$, and 1 for the action |
 #
 # A table has real virtues. A look-up is instant, any values at all can be stored exactly, and learning about one state never
 # spoils another. When a table will do, use one.
@@ -133,21 +140,21 @@ vl.explore("table size")
 # %% [markdown]
 # ### Dimension hurts more than resolution
 #
-# With $b$ bins in each of $d$ dimensions, each further dimension multiplies the number of cells by $b$:
+# With $n$ bins in each of $m$ dimensions, each further dimension multiplies the number of cells by $n$:
 #
-# $$\text{cells} = b^d \tag{1.1}$$
+# $$\text{cells} = n^m \tag{1.1}$$
 #
-# Twice the bins give $(2b)^d = 2^d\, b^d$ cells. Twice the dimensions give $b^{2d} = b^d\, b^d$. For $b = 10$ and $d = 4$, that is a factor of 16
+# Twice the bins give $(2n)^m = 2^m\, n^m$ cells. Twice the dimensions give $n^{2m} = n^m\, n^m$. For $n = 10$ and $m = 4$, that is a factor of 16
 # against a factor of 10,000. Bellman called this the **curse of dimensionality**.
 #
-# After each exercise, an experiment runs your code, right or wrong. Until your function runs, `vl.yours` lends you the
-# reference answer, and the legend says so.
+# The next figure sizes four tables with your answer to Exercise 1.1. Every exercise drives such an experiment, whether your
+# code is right or wrong. Until you have written an answer that runs, `vl.yours` lends you the reference answer, and the legend says so.
 
 # %%
 size_of, whose = vl.yours("1.1", table_bytes)
 tasks = {"car": (2, 3), "balanced pole": (4, 2), "double pendulum": (6, 3), "drone": (12, 16)}
-names = [f"{name}, d = {d}" for name, (d, _) in tasks.items()]
-exact = [np.broadcast_to(0.0, [10] * d + [actions]).nbytes for d, actions in tasks.values()]
+names = [f"{name}, m = {m}" for name, (m, _) in tasks.items()]
+exact = [np.broadcast_to(0.0, [10] * m + [actions]).nbytes for m, actions in tasks.values()]
 
 fig, ax = vl.figure(size=(9, 2.8))
 ax.barh(names, [float(size_of(10, *task)) for task in tasks.values()], 0.6, label=whose)
@@ -158,7 +165,8 @@ ax.legend(loc="lower right")
 vl.show(fig, alt="Three tables fit easily in a laptop. The drone's is thousands of times too big.")
 
 # %% [markdown]
-# Board games need no bins, since their states are finite already. That is little comfort.
+# Six dimensions fit in a laptop, and twelve do not. Board games need no bins, since their states are finite already, but they
+# are larger still:
 #
 # - **Backgammon** has about $10^{20}$ states. One value for each would fill 800 million disks of a terabyte.
 # - **Go** has about $10^{170}$. The observable universe has about $10^{80}$ atoms.
@@ -171,7 +179,7 @@ vl.show(fig, alt="Three tables fit easily in a laptop. The drone's is thousands 
 # %% [markdown]
 # ## 2 · Infinitely many states
 #
-# Back to the **mountain car**, which will stay with us through the course. Its engine is too weak to climb straight to the flag.
+# The car of the opening picture is the **mountain car**. Its engine is too weak to climb straight to the flag.
 #
 # | | |
 # |---|---|
@@ -186,10 +194,10 @@ vl.show(fig, alt="Three tables fit easily in a laptop. The drone's is thousands 
 # %% [markdown] tags=["for-1.2"]
 # ### Finding the cell
 #
-# Cut the range from `low` to `high` into $b$ equal bins, numbered from 0. To find the bin of $x$, ask what share of the range lies
-# below it, multiply by $b$, and round down:
+# Take $s_j$, one of the state's numbers, and cut its range from `low` to `high` into $n$ equal bins, numbered from 0. To find its bin, ask
+# what share of the range lies below it, multiply by $n$, and round down:
 #
-# $$\text{bin} = \left\lfloor \frac{x - \text{low}}{\text{high} - \text{low}}\; b \right\rfloor \tag{1.2}$$
+# $$\text{bin} = \left\lfloor \frac{s_j - \text{low}}{\text{high} - \text{low}}\; n \right\rfloor \tag{1.2}$$
 #
 # With 10 bins from −1.2 to 0.5, the position −0.4 has the share $0.8 / 1.7 = 0.47$, so it is in bin 4.
 #
@@ -244,8 +252,9 @@ vl.show(fig, alt="A spiral of states runs from the valley to the flag, through s
 # ### How fine a grid?
 #
 # Now let an agent learn to drive, with a table of $\hat q$. It uses tabular **Sarsa**: after each step, it moves $\hat q(S,A)$ a tenth of the way
-# towards $R + \gamma\,\hat q(S',A')$, where the primes mark the next state and action, and $\gamma = 0.99$. It takes the best-looking action, except on a tenth
-# of its steps, when it picks at random. We cut an episode off after 1,000 steps.
+# towards $R + \gamma\,\hat q(S',A')$. The primes mark the next state and action, and $\gamma = 0.99$.
+#
+# The agent takes the *greedy* action, the one that looks best, except on a tenth of its steps, when it picks at random. We cut an episode off after 1,000 steps.
 #
 # **Predict.** A finer grid describes the car more exactly. Given 100,000 steps of training, which drives best: 2, 8, 32 or 128 bins?
 
@@ -272,6 +281,7 @@ for (steps, lengths), colour in zip(final.items(), plots.shades(3)[1:], strict=T
 ax.set(xscale="log", xlabel="bins per dimension", ylabel="steps in a late episode", ylim=(0, 1050))
 ax.set(title="The best grid is neither the coarsest nor the finest")
 ax.set_xticks(resolutions, resolutions)
+ax.yaxis.set_major_formatter("{x:,g}")
 ax.minorticks_off()
 ax.legend(title="mean of 20 runs, 95% interval", loc="upper left", bbox_to_anchor=(1, 1))
 vl.show(fig, alt="Two U-shaped curves. The best grid has 8 bins, or 16 with five times the steps.")
@@ -300,7 +310,7 @@ vl.explore("grid resolution")
 # %% [markdown]
 # ### Cells are not Markov
 #
-# Here is a puzzle. The skilled driver needs only the sign of the velocity, so even 2 bins can *hold* its policy. Why did Sarsa not find it?
+# The skilled driver needs only the sign of the velocity, so even 2 bins can *hold* its policy. Why did Sarsa not find it?
 #
 # Tabular methods rely on the **Markov property**: given the present state and action, the past tells you nothing more about what comes next.
 # Position and velocity have that property. It is tempting to think that their cells inherit it.
@@ -331,7 +341,7 @@ assert leaving[-1] > 0.6 and leaving[:5].max() < 0.25
 # So the guarantees of tabular learning do not carry over to a grid. In a large cell, most steps lead back to the same cell, whatever the action.
 # The actions then look alike, and Sarsa can hardly rank them.
 #
-# A grid is already an approximation. The question is only whether it is a good one.
+# A grid is therefore already an approximation, and not always a good one.
 
 # %% [markdown] tags=["for-1.3"]
 # ## 3 · Learning one entry at a time
@@ -369,7 +379,8 @@ vl.check("1.3", table_update)
 # %% [markdown]
 # ### A problem whose answer we know
 #
-# To judge a learner we need the true values. So meet the course's second regular, the **1,000-state random walk**.
+# To judge a learner we need the true values. They can be computed for the **1,000-state random walk**, which we will use
+# up to notebook 05.
 #
 # The states lie in a row, and each episode starts at number 500. A step jumps to one of the 100 states on the left or the 100 on the right, all equally likely.
 # Falling off the left end pays −1, and off the right end +1. Other steps pay nothing, and $\gamma = 1$.
@@ -388,6 +399,8 @@ axes[1].plot(problem.observations, true_values, **plots.EXACT)
 axes[1].set(xlabel="state", ylabel="v(s)", title="True values")
 axes[2].fill_between(problem.observations, 100 * mu, color=plots.GREY)
 axes[2].set(xlabel="state", ylabel="μ(s), in %", title="Share of the time", ylim=(0, 1.5))
+for ax in axes[1:]:
+    ax.xaxis.set_major_formatter("{x:,g}")
 vl.show(fig, alt="The walk, its nearly straight values from −0.92 to 0.92, and its visits' shares.")
 
 # %% [markdown]
@@ -432,11 +445,14 @@ def learn(entries):
 
 
 def draw(ax, entries):
-    estimates = learn(entries)
+    with np.errstate(all="ignore"):  # a wrong answer may overflow
+        estimates = learn(entries)
+        error = vl.exact.rms_error(problem, estimates)
     ax.plot(problem.observations, estimates, ".", color=plots.ORANGE, ms=4, label=whose_update)
-    ax.plot(problem.observations, true_values, label="exact", **plots.EXACT)
-    title = f"{entries:,} entries, 200 episodes: √VE = {vl.exact.rms_error(problem, estimates):.2g}"
+    ax.plot(problem.observations, true_values, label="true values", **plots.EXACT)
+    title = f"{entries:,} entries, 200 episodes: √VE = {error:.2g}"
     ax.set(xlabel="state", ylabel="value", ylim=(-1.1, 1.6), yticks=[-1, 0, 1], title=title)
+    ax.xaxis.set_major_formatter("{x:,g}")
     ax.legend(loc="upper left", ncols=2, columnspacing=1)
 
 
@@ -454,13 +470,13 @@ vl.show(fig, alt="The table's 1,000 estimates form a wide, noisy cloud around th
 # %% [markdown]
 # ## 4 · Experience does not fill the table
 #
-# How many steps does it take to visit most of $n$ cells? Start with a kind world, where each step drops us into a cell chosen uniformly at random.
+# How many steps does it take to visit most of the $N = n^m$ cells? Start with a kind world, where each step drops us into a cell chosen uniformly at random.
 #
-# One step misses a given cell with probability $1 - 1/n$. So $t$ independent steps all miss it with probability $(1 - 1/n)^t$. That holds for every cell, so
+# One step misses a given cell with probability $1 - 1/N$. So $t$ independent steps all miss it with probability $(1 - 1/N)^t$. That holds for every cell, so
 #
-# $$\text{expected share visited} = 1 - \left(1 - \tfrac1n\right)^t \approx 1 - e^{-t/n} \tag{1.5}$$
+# $$\text{expected share visited} = 1 - \left(1 - \tfrac1N\right)^t \approx 1 - e^{-t/N} \tag{1.5}$$
 #
-# The last step uses $1 - 1/n \approx e^{-1/n}$, for large $n$. So $n$ steps visit 63% of the cells, and $3n$ steps 95%.
+# The approximation uses $1 - 1/N \approx e^{-1/N}$, for large $N$. So $N$ steps visit 63% of the cells, and $3N$ steps 95%.
 
 # %% [markdown]
 # ### Exercise 1.4 · The share of cells ever visited · 7 min
@@ -488,13 +504,13 @@ vl.check("1.4", visited_share)
 # %%
 share_of, whose = vl.yours("1.4", visited_share)
 rng, dimensions = np.random.default_rng(seed), np.arange(1, 8)
-shares = [share_of(rng.integers(10, size=(10_000, d)), 10) for d in dimensions.tolist()]
+shares = [share_of(rng.integers(10, size=(10_000, m)), 10) for m in dimensions.tolist()]
 expected = 1 - (1 - 0.1**dimensions) ** 10_000
 
 fig, ax = vl.figure(size=(9, 3.2))
 ax.bar(dimensions, shares, 0.6, label=whose)
 ax.hlines(expected, dimensions - 0.4, dimensions + 0.4, label="exact, by (1.5)", **plots.EXACT)
-ax.set(xlabel="dimensions", ylabel="share of cells visited", ylim=(0, 1.1))
+ax.set(xlabel="m, dimensions", ylabel="share of cells visited", ylim=(0, 1.1))
 ax.set_title("10,000 evenly spread steps, with 10 bins a dimension")
 ax.legend(loc="upper right")
 vl.show(fig, alt="The share is 1 up to three dimensions, 0.63 at four, 0.1 at five, 0.01 at six.")
@@ -541,7 +557,7 @@ print(f"The best that ten such weights can ever do is √VE = {floor:.4f}")
 # It has a price. A staircase is not a line, so its error can never go below 0.054. We call that its **floor**. The table's
 # error goes to zero in the end.
 #
-# Does the whole staircase sit a little high or low? That is luck: a few more of the 200 episodes left by one end than by the other.
+# If the whole staircase sits a little high or low, that is luck: more of the 200 episodes left by one end than by the other.
 
 # %% [markdown]
 # That was one run on one walk. For the real test we let the walk grow, from 100 states to 3,000. A jump always reaches a tenth of the row, so the
@@ -555,11 +571,11 @@ checkpoints = np.geomspace(10, 5000, 28).astype(int)
 
 def errors(problem, seed):
     """Return √VE at each checkpoint: a row for the table, and one for ten weights."""
-    n, data = problem.states, vl.collect(problem, episodes=5000, seed=seed)
+    size, data = problem.states, vl.collect(problem, episodes=5000, seed=seed)
     episodes, rows = data.episodes(), []
     returns, ends = np.repeat(episodes.returns, episodes.lengths), np.cumsum(episodes.lengths)
-    for entries in (n, 10):
-        entry = np.arange(n) * entries // n
+    for entries in (size, 10):
+        entry = np.arange(size) * entries // size
         used, averages = entry[data.states - 1], []
         for t in ends[checkpoints - 1]:  # α = 1 / k is an average, so take it in one go
             visits = np.bincount(used[:t], minlength=entries)
@@ -568,7 +584,8 @@ def errors(problem, seed):
     return rows
 
 
-walks, seeds = [vl.RandomWalk(n) for n in (100, 300, 1000, 3000)], 20 * seed + np.arange(20)
+walks = [vl.RandomWalk(size) for size in (100, 300, 1000, 3000)]
+seeds = 20 * seed + np.arange(20)
 results = np.array([[errors(each, int(s)) for s in seeds] for each in walks])
 
 # %%
@@ -598,10 +615,10 @@ assert overall[:, 1].max() < 1.3 * overall[:, 1].min() and at_last[0, 0] < at_la
 # describe the values well enough.
 
 # %% [markdown]
-# Two more things show in that picture. Early on, the table is *worse* than the 0.405 of a table of zeros. An entry with one visit holds
+# Early on, the table is *worse* than the 0.405 of a table of zeros. An entry with one visit holds
 # −1 or +1, and nothing tempers it.
 #
-# Now look at the far right. On the smaller walks the table has overtaken the weights, which are stuck at their floor. Sharing trades
+# At the far right, on the smaller walks, the table has overtaken the weights, which are stuck at their floor. Sharing trades
 # exactness in the long run for speed now. In a large problem, the long run never comes.
 
 # %% [markdown]
@@ -620,35 +637,30 @@ assert overall[:, 1].max() < 1.3 * overall[:, 1].min() and at_last[0, 0] < at_la
 # ## Takeaways
 #
 # - A table keeps a separate estimate for every state. It is quick and can be exact, but each entry needs its own memory and its own visits.
-# - A grid has $b^d$ cells. Dimension hurts far more than resolution, and experience often runs out before memory does.
-# - A fine grid starves, and a coarse one confuses states. Cells are not Markov.
+# - A grid of $n$ bins in $m$ dimensions has $n^m$ cells. Dimension hurts far more than resolution, and experience often runs out before memory does.
+# - A fine grid needs too much experience, and a coarse one confuses states. Cells are not Markov.
 # - Shared weights generalise to unvisited states. The price is an error that no amount of data removes.
 # - √VE measures the error, and weighs each state by the time spent in it.
 
 # %% [markdown]
 # ## Questions
 #
-# <details><summary>Someone gives you a computer with unlimited memory. Can a table now learn Go?</summary>
+# <details><summary><b>Someone gives you a computer with unlimited memory. Can a table now learn Go?</b></summary>
 #
 # No. An entry learns only from visits to its own position. After the opening, almost every position of a game is one that you have
 # never seen, so its entry still holds its first guess.
 # </details>
 #
-# <details><summary>Can a maze be solved without a table? Can a table solve something that is no maze?</summary>
-#
-# Yes to both. A neural network can hold a maze's values, and a table can hold blackjack's. "Tabular" describes the learner, not the problem.
-# </details>
-#
-# <details><summary>You shuffle the walk's state numbers before you form the ten groups. What happens?</summary>
+# <details><summary><b>You shuffle the walk's state numbers before you form the ten groups. What happens?</b></summary>
 #
 # Each group now holds states from all over the row, so all ten weights end up near 0, and √VE stays near 0.4. Sharing helps only among states
 # whose values are alike. The table would not notice the shuffle.
 # </details>
 #
-# <details><summary>Each weight gets 100 times the visits of a table's entry. Why does it not learn 100 times as fast?</summary>
+# <details><summary><b>Each weight gets 100 times the visits of a table's entry. Why does it not learn 100 times as fast?</b></summary>
 #
 # The visits of one episode all have the same return. So 200 episodes are only 200 tosses of a coin, however many steps they hold.
-# And the staircase's own error uses up part of the 0.1.
+# And the floor uses up part of the error that we allow, so the weights' noise must be smaller than the table's.
 # </details>
 
 # %% [markdown]

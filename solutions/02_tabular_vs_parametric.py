@@ -31,22 +31,17 @@ vl.show(fig, alt="The table jumps between noisy examples and zero. Twelve weight
 # %% [markdown]
 # ## 1 · A formula in place of a table
 #
-# [Notebook 01](01_scaling.ipynb) showed the trouble with a table: it must store, and learn, each state
-# apart. A **parametric** approximator stores a fixed number $d$ of **weights** $w$, and *computes* each value:
-#
-# $$\hat v(s, w) \approx v_\pi(s)$$
-#
-# Here $v_\pi(s)$ is the true value, the expected return from $s$ under the policy $\pi$. From now on, $d$ counts
-# weights, not a state's dimensions.
+# [Notebook 01](01_scaling.ipynb) ended by trading the table for a function, $\hat v(s, w) \approx v_\pi(s)$. Such a
+# **parametric** approximator stores a fixed number $d$ of weights $w$, and *computes* each value from them.
 #
 # Usually there are far fewer weights than states. So states must share them, and whatever we learn about
-# one state changes others. That is **generalisation**, whether or not it helps.
+# one state changes others, whether or not that helps. This notebook asks who should share with whom.
 
 # %% [markdown] tags=["for-2.1", "for-2.5", "for-2.6", "for-2.7"]
 # ### Linear values
 #
-# Describe each state by $d$ numbers, its **features** $x(s)$. We choose the features, and learn one weight
-# for each:
+# Describe each state by $d$ numbers, its **features** $x(s)$. They can be the state's own measurements, or anything that we compute
+# from them. We choose the features, and learn one weight for each:
 #
 # $$\hat v(s,w) = w \cdot x(s) = \sum_{i} w_i\, x_i(s) \tag{2.1}$$
 #
@@ -86,15 +81,14 @@ vl.check("2.1", linear_value, one_hot)
 # %% [markdown]
 # ### Learning from one example
 #
-# Suppose that we visit $s$ and get a **target** $U$: a noisy estimate of its value, such as the return that
-# followed. Our error is $\delta = U - \hat v(s,w)$.
+# Suppose that we visit $s$ and get a target $U$, such as the return that followed. Our error is $\delta = U - \hat v(s,w)$.
 #
 # A weight affects $\hat v(s,w)$ in proportion to its feature, so we correct it in that proportion, with a
 # **step size** $\alpha$:
 #
 # $$w \leftarrow w + \alpha\,\delta\,x(s) \tag{2.2}$$
 #
-# With **one-hot** features, a single 1 among zeros, this is the table's update. [Notebook 04](04_gradient_descent.ipynb) derives it as
+# With **one-hot** features, a single 1 among zeros, this is the table's update (1.3). [Notebook 04](04_gradient_descent.ipynb) derives it as
 # gradient descent.
 #
 # **Predict.** The states 0 to 10 have $x(s) = (1, s/10)$, so $\hat v$ is a straight line. We update at state 3, with $\delta = 1$.
@@ -117,7 +111,7 @@ vl.show(fig, alt="With one-hot features only state 3 moves. With a line all do, 
 # %% [markdown]
 # ### The footprint of an update
 #
-# State 10, which we never visited. To see why, put the new weights into (2.1) at any state $s'$:
+# State 10 rises most, although we never visited it. To see why, put the new weights into (2.1) at any state $s'$:
 #
 # $$\big(w + \alpha\delta\,x(s)\big) \cdot x(s') = \hat v(s',w) + \alpha\delta\; x(s) \cdot x(s')$$
 #
@@ -127,16 +121,14 @@ vl.show(fig, alt="With one-hot features only state 3 moves. With a line all do, 
 #
 # We call this pattern the update's **footprint**. Here $x(3) \cdot x(3) = 1.09$, but $x(3) \cdot x(10) = 1.3$.
 #
-# **To choose features is to choose which states learn from each other.** The rest of this notebook is a tour
-# of such choices.
+# **To choose features is to choose which states learn from each other.**
 
 # %% [markdown]
 # ## 2 · Groups of states
 #
 # Our test bed is the random walk of [notebook 01](01_scaling.ipynb): 1,000 states in a row, whose true values rise
-# almost in a line from −0.92 to 0.92. It starts in the middle, and $\mu(s)$ is the share of its time that it spends in $s$.
-#
-# There, ten shared weights beat a table. We now write that kind of sharing as features, to compare it with better ones.
+# almost in a line from −0.92 to 0.92. There, ten shared weights beat a table. We now write that kind of sharing as features,
+# to compare it with better ones.
 
 # %%
 walk = vl.RandomWalk(states=1000, jump=100)
@@ -176,6 +168,7 @@ fig, ax = vl.figure(size=(7.5, 3.4))
 ax.plot(states, together @ v / together.sum(axis=1), label=whose)
 ax.plot(states, v, label="true values", **plots.EXACT)
 ax.set(title="Ten weights: each state gets its group's mean value", xlabel="state", ylabel="v̂")
+ax.xaxis.set_major_formatter("{x:,g}")
 ax.legend()
 vl.show(fig, alt="A staircase of ten steps follows the line of true values.")
 
@@ -187,16 +180,16 @@ vl.show(fig, alt="A staircase of ten steps follows the line of true values.")
 # ## 3 · Smooth features
 #
 # To get slopes, let the features vary with the state. A state may be several numbers, such as a position and a
-# velocity, in quite different units. So first we scale each to lie between 0 and 1.
+# velocity, in quite different units. Features should not depend on those units.
 
 # %% [markdown] tags=["for-2.3", "for-2.5"]
 # ### Scale first
 #
-# If the state's $j$-th number lies between $\text{low}_j$ and $\text{high}_j$, its scaled version is
+# A state has $m$ numbers. If the $j$-th lies between $\text{low}_j$ and $\text{high}_j$, we scale it to lie between 0 and 1:
 #
-# $$z_j = \frac{s_j - \text{low}_j}{\text{high}_j - \text{low}_j} \tag{2.4}$$
+# $$\tilde s_j = \frac{s_j - \text{low}_j}{\text{high}_j - \text{low}_j} \tag{2.4}$$
 #
-# With low $= (0, -1)$ and high $= (4, 1)$, the state $(2, -0.5)$ becomes $z = (0.5,\ 0.25)$.
+# We call $\tilde s$ the **scaled state**. With low $= (0, -1)$ and high $= (4, 1)$, the state $(2, -0.5)$ becomes $\tilde s = (0.5,\ 0.25)$.
 
 # %% [markdown] tags=["for-2.3"]
 # ### Powers and waves
@@ -204,9 +197,9 @@ vl.show(fig, alt="A staircase of ten steps follows the line of true values.")
 # Take every vector $c$ of whole numbers from 0 to some **order**, with an entry for each dimension. Each $c$
 # gives one feature of the **polynomial basis**, or of the **Fourier basis**:
 #
-# $$x_c(s) = \prod_j z_j^{\,c_j} \qquad\text{or}\qquad x_c(s) = \cos(\pi\, c \cdot z) \tag{2.5}$$
+# $$x_c(s) = \prod_j \tilde s_j^{\,c_j} \qquad\text{or}\qquad x_c(s) = \cos(\pi\, c \cdot \tilde s) \tag{2.5}$$
 #
-# For order 1 and $z = (0.5,\ 0.25)$:
+# Here $\pi$ is 3.14…, not a policy. For order 1 and $\tilde s = (0.5,\ 0.25)$:
 #
 # | $c$ | (0, 0) | (0, 1) | (1, 0) | (1, 1) |
 # |---|---|---|---|---|
@@ -228,18 +221,18 @@ vl.show(fig, alt="A staircase of ten steps follows the line of true values.")
 def polynomial(s, low, high, order):
     """Return an array of (order + 1) ** len(s) features."""
     ### BEGIN SOLUTION
-    z = (s - low) / (high - low)
+    scaled = (s - low) / (high - low)
     powers = np.array(list(np.ndindex(*[order + 1] * len(s))))
-    return np.prod(z**powers, axis=1)
+    return np.prod(scaled**powers, axis=1)
     ### END SOLUTION
 
 
 def fourier(s, low, high, order):
     """Return an array of (order + 1) ** len(s) features."""
     ### BEGIN SOLUTION
-    z = (s - low) / (high - low)
+    scaled = (s - low) / (high - low)
     frequencies = np.array(list(np.ndindex(*[order + 1] * len(s))))
-    return np.cos(np.pi * frequencies @ z)
+    return np.cos(np.pi * frequencies @ scaled)
     ### END SOLUTION
 
 
@@ -255,13 +248,14 @@ for ax, basis, exact in zip(axes, bases, [vl.Polynomial, vl.Fourier], strict=Tru
     ax.plot(states, [basis(np.array([float(s)]), low, high, 4) for s in states], linewidth=3.5)
     ax.plot(states, exact(walk, order=4)(states), **plots.EXACT)
     ax.set(title=f"{exact.__name__}, order 4", xlabel="state", ylabel="feature", ylim=(-1.1, 1.1))
+    ax.xaxis.set_major_formatter("{x:,g}")
 fig.suptitle(f"In colour: {whose}. Dashed: exact")
-vl.show(fig, alt="The powers of z look much alike. The five cosines are clearly different.")
+vl.show(fig, alt="The powers look much alike. The five cosines are clearly different.")
 
 # %% [markdown]
 # Notice how alike the higher powers look. That will cost us in Section 6.
 #
-# Why $\pi$, and not $2\pi$? With $2\pi$, every feature would be the same at $z$ and $1 - z$. No weights could
+# Why $\pi$, and not $2\pi$? With $2\pi$, every feature would be the same at $\tilde s$ and $1 - \tilde s$. No weights could
 # then tell the walk's losing end from its winning end.
 #
 # Both bases are **global**: nearly every feature is non-zero nearly everywhere, so an update reaches distant
@@ -276,22 +270,22 @@ vl.show(fig, alt="The powers of z look much alike. The five cosines are clearly 
 # %% [markdown]
 # ### Exercise 2.4 · Radial basis functions · 5 min
 #
-# A **radial basis** puts a bump of width $\sigma$ at each of several centres $c_i$:
+# A **radial basis** puts a bump at each of several centres $c_i$, which are scaled states, unrelated to the $c$ of (2.5). The **bandwidth** $h$ says how wide the bumps are:
 #
-# $$x_i(s) = \exp\!\left(-\frac{\lVert z - c_i\rVert^2}{2\sigma^2}\right) \tag{2.6}$$
+# $$x_i(s) = \exp\!\left(-\frac{\lVert \tilde s - c_i\rVert^2}{2h^2}\right) \tag{2.6}$$
 #
-# The array `z` is the state, already scaled. `centres` has a row for each centre.
+# The array `scaled` is $\tilde s$, the state scaled to lie between 0 and 1. `centres` has a row for each centre.
 #
-# By hand first: $z = (0.3, 0.4)$ is at a distance of 0.5 from the centre $(0, 0)$. With $\sigma = 0.5$, that
+# By hand first: $\tilde s = (0.3, 0.4)$ is at a distance of 0.5 from the centre $(0, 0)$. With $h = 0.5$, that
 # feature is $e^{-0.25/0.5} = 0.607$.
 
 
 # %%
-def radial(z, centres, sigma):
+def radial(scaled, centres, h):
     """Return an array with a feature for each centre."""
     ### BEGIN SOLUTION
-    squares = np.sum((z - centres) ** 2, axis=1)
-    return np.exp(-squares / (2 * sigma**2))
+    squares = np.sum((scaled - centres) ** 2, axis=1)
+    return np.exp(-squares / (2 * h**2))
     ### END SOLUTION
 
 
@@ -299,27 +293,28 @@ def radial(z, centres, sigma):
 vl.check("2.4", radial)
 
 # %% [markdown]
-# **Predict.** We place 11 centres 0.1 apart, and update once at $z = 0.45$, midway between two of them. What
-# does the footprint (2.3) look like if $\sigma$ is much less than 0.1? And if it is much more?
+# **Predict.** We place 11 centres 0.1 apart, and update once at $\tilde s = 0.45$, midway between two of them. What
+# does the footprint (2.3) look like if $h$ is much less than 0.1? And if it is much more?
 
 # %%
 bumps, whose = vl.yours("2.4", radial)
-line, z, centres = Box(0, 1, (1,)), np.linspace(0, 1, 201)[:, None], np.linspace(0, 1, 11)[:, None]
+scaled, centres = np.linspace(0, 1, 201)[:, None], np.linspace(0, 1, 11)[:, None]
 
 fig, axes = vl.figure(1, 3, size=(10, 3.2), sharey=True)
-for ax, sigma in zip(axes, [0.025, 0.08, 0.4], strict=True):
-    X = np.array([bumps(point, centres, sigma) for point in z])
-    exact = vl.RadialBasis(line, centres, width=sigma)(z)
-    ax.plot(z, X @ X[90] / (X[90] @ X[90]), linewidth=3.5)  # z[90] is 0.45
-    ax.plot(z, exact @ exact[90] / (exact[90] @ exact[90]), **plots.EXACT)
-    ax.set(title=f"σ = {sigma}", xlabel="z", ylim=(-0.1, 4))
+for ax, h in zip(axes, [0.025, 0.08, 0.4], strict=True):
+    with np.errstate(all="ignore"):  # a wrong answer may overflow
+        X = np.array([bumps(point, centres, h) for point in scaled])
+        ax.plot(scaled, X @ X[90] / (X[90] @ X[90]), linewidth=3.5)  # scaled[90] is 0.45
+    exact = vl.RadialBasis(Box(0, 1, (1,)), centres, width=h)(scaled)
+    ax.plot(scaled, exact @ exact[90] / (exact[90] @ exact[90]), **plots.EXACT)
+    ax.set(title=f"h = {h}", xlabel="scaled state", ylim=(-0.1, 4))
 axes[0].set_ylabel("change in v̂")
-fig.suptitle(f"Raising the value at z = 0.45 by 1. In colour: {whose}. Dashed: exact")
+fig.suptitle(f"Raising the value at 0.45 by 1. In colour: {whose}. Dashed: exact")
 vl.show(fig, alt="Narrow bumps give two tall spikes, middling ones a hill, wide ones a plateau.")
 
 # %% [markdown]
 # Narrow bumps barely reach the state. To raise its value by 1, we must raise those at the two nearest centres by 3.7. Wide
-# bumps move everything almost alike, so detail is slow to learn. A width near the spacing is a good start.
+# bumps move everything almost alike, so detail is slow to learn. A bandwidth near the centres' spacing is a good start.
 
 # %% [markdown]
 # ## 5 · Tiles
@@ -334,7 +329,7 @@ vl.show(fig, alt="Narrow bumps give two tall spikes, middling ones a hill, wide 
 # fraction of a tile. Every tile is a feature: 1 if the state is in it, and 0 if not.
 #
 # Take tiles 0.5 wide, and a second tiling shifted by half a tile. The first is cut at 0.5, the second at
-# 0.25 and 0.75. Then $z = 0.3$ shares both its tiles with 0.4, one with 0.6, and none with 0.8.
+# 0.25 and 0.75. Then $\tilde s = 0.3$ shares both its tiles with 0.4, one with 0.6, and none with 0.8.
 #
 # Just one tile in each tiling is **active**. So we list the active indices, and $\hat v$ is the sum of their weights.
 
@@ -352,8 +347,8 @@ vl.show(fig, alt="Five shifted grids each have a tile around a state. They overl
 # %% [markdown] tags=["for-2.5"]
 # ### Tiles by hand
 #
-# **Finding a tile.** Measure $z$ in tiles, add the tiling's shift, and round down. With 2 tiles across and a shift of
-# half a tile, $z = 0.3$ is in tile $\lfloor 0.6 + 0.5 \rfloor = 1$. The edges $z = 0$ and $z = 1$ are in tiles 0 and 2: the shift has
+# **Finding a tile.** Measure $\tilde s$ in tiles, add the tiling's shift, and round down. With 2 tiles across and a shift of
+# half a tile, $\tilde s = 0.3$ is in tile $\lfloor 0.6 + 0.5 \rfloor = 1$. The edges $\tilde s = 0$ and $\tilde s = 1$ are in tiles 0 and 2: the shift has
 # brought a third tile in.
 #
 # **Updating.** With $w = (1, 2, 3, 4)$ and the active indices 0 and 3, the value is $1 + 4 = 5$. Half of the way to the
@@ -377,10 +372,10 @@ vl.show(fig, alt="Five shifted grids each have a tile around a state. They overl
 def active_tiles(s, low, high, tilings, tiles):
     """Return a list or an array of `tilings` indices."""
     ### BEGIN SOLUTION
-    z = (s - low) / (high - low)
+    scaled = (s - low) / (high - low)
     tiling, side = np.arange(tilings), tiles + 1
     shifts = np.outer(tiling, [1, 3]) % tilings / tilings  # in tiles; a row for each tiling
-    cells = (z * tiles + shifts).astype(int)  # the state's column and row in each
+    cells = (scaled * tiles + shifts).astype(int)  # the state's column and row in each
     return tiling * side**2 + cells @ [1, side]
     ### END SOLUTION
 
@@ -408,13 +403,16 @@ indices = np.array([encode(point, np.zeros(2), np.ones(2), 8, 4) for point in po
 used, active = np.unique(indices, return_inverse=True)  # renumber, leaving no gaps
 active, w = active.reshape(indices.shape), np.zeros(len(used))
 
-fig, axes = vl.figure(1, 4, size=(10.5, 3.1), sharey=True)
+fig, axes = vl.figure(1, 4, size=(10.5, 3.3), sharey=True)
 panels = {5: axes[0], 50: axes[1], 3000: axes[2]}
 for t, i in enumerate(np.random.default_rng(seed).integers(len(points), size=3000), 1):
     w = np.array(update(w, active[i], heights[i], 0.5))
     if t in panels:
         sharing.values(panels[t], w[active].sum(axis=1), f"{t:,} examples")
-sharing.values(axes[3], heights, "The truth")
+sharing.values(axes[3], heights, "True values")
+for ax in axes:
+    ax.label_outer()
+fig.colorbar(axes[3].images[0], ax=axes, label="value", ticks=[-1, 0, 1], shrink=0.7, pad=0.02)
 fig.suptitle(f"Tile coding learns a landscape: {whose}")
 vl.show(fig, alt="A few broad patches sharpen into the true pattern of red hills and blue hollows.")
 
@@ -443,8 +441,8 @@ assert spread["uniform"] > spread["asymmetric"] and error["uniform"] > error["as
 # No. With equal (*uniform*) shifts, that neighbour gets anything from half of an update to none of it. The corners
 # of all tiles line up on diagonals, and leave streaks. Here that makes the error 40% larger.
 #
-# The usual cure is *asymmetric* shifts: tiling $k$ of $n$ moves by $k/n$ of a tile in the first dimension, and by
-# $3k/n$ in the second, dropping whole tiles. It takes no more weights.
+# The usual cure is *asymmetric* shifts: with 8 tilings, tiling $k$ moves by $k/8$ of a tile in the first dimension, and by $3k/8$ in the second.
+# Only the fraction counts: a shift of $9/8$ is one of $1/8$. It takes no more weights.
 
 # %%
 vl.explore("tilings")
@@ -454,20 +452,20 @@ vl.explore("tilings")
 #
 # - Press *One grid*. Tile coding with one tiling is aggregation. Add tilings: the footprint gets finer steps,
 #   but never reaches further than one tile from the state.
-# - Press *Equal shifts*, then move $z_1$. The footprint changes its shape from place to place. Does it
+# - Press *Equal shifts*, then move the state. The footprint changes its shape from place to place. Does it
 #   change as much with asymmetric shifts?
 # - *Wide tiles* uses 144 weights. Can you fit the landscape better with no more than that?
 
 # %% [markdown] tags=["for-2.6"]
 # ## 6 · The best that features can do
 #
-# With fewer weights than states, making one value more exact makes others less so. We must say which states
-# matter. Let $\mu(s)$ be the share of time spent in $s$, and $v_\pi(s)$ its true value. The **value error** is
+# With fewer weights than states, making one value more exact makes others less so. The value error of
+# [notebook 01](01_scaling.ipynb) settles that trade. It weighs the miss from each true value $v_\pi(s)$ by $\mu(s)$, the share of time spent in $s$:
 #
 # $$\mathrm{VE}(w) = \sum_s \mu(s)\,\big[v_\pi(s) - w \cdot x(s)\big]^2 \tag{2.7}$$
 #
-# Its root, $\sqrt{\mathrm{VE}}$, is the size of a typical error. The least that it can be is the features' **floor**:
-# no learning method, with any amount of data, can go below it.
+# The least possible $\sqrt{\mathrm{VE}}$ is the features' **floor**: no learning method, with any amount of data, can go below it. We can
+# compute it.
 
 # %% [markdown] tags=["for-2.6"]
 # ### Finding the floor
@@ -518,12 +516,13 @@ for ax, (name, features) in zip(axes, rivals.items(), strict=True):
     ax.plot(states, X @ fit(X, v, mu) - v, linewidth=3.5)
     ax.plot(states, X @ best - v, **plots.EXACT)
     ax.set(title=f"{name}: √VE = {floors[name]:.4f}", xlabel="state", ylabel="v̂ − v")
+    ax.xaxis.set_major_formatter("{x:,g}")
 fig.suptitle(f"What the best fit gets wrong, on three scales. In colour: {whose}. Dashed: exact")
 vl.show(fig, alt="Groups leave a sawtooth of errors. Powers and cosines err most at the two ends.")
 assert floors == {"10 groups": 0.0544, "6 powers": 0.0010, "6 cosines": 0.0079}
 
 # %% [markdown]
-# The powers, by far: the true values are almost a straight line, and $z$ is one of the features. Every cosine
+# The powers, by far: the true values are almost a straight line, and $\tilde s$ is one of the features. Every cosine
 # is flat at both ends, where the truth is not. These two fits put their largest errors at the ends, where $\mu$ is small.
 
 # %% [markdown]
@@ -545,10 +544,11 @@ for name, colour in [("6 powers", plots.ORANGE), ("6 cosines", plots.GREEN)]:
     curves[name] = vl.exact.rms_error(walk, rivals[name], path[1:])
     conditions[name] = curvatures.max() / curvatures.min()
     ax.loglog(range(1, 10_001), curves[name], color=colour, label=name)
-    ax.axhline(floors[name], **plots.EXACT | {"color": colour}, label="their floor")
+    ax.axhline(floors[name], **plots.EXACT)
+    ax.text(1, 1.15 * floors[name], f"floor of {name}")
     print(f"{name}: condition number {conditions[name]:.2g}")
 ax.set(title="The lower floor takes far longer to reach", xlabel="updates", ylabel="√VE")
-ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
+ax.legend(loc="upper right")
 vl.show(fig, alt="Cosines reach their floor in 40 updates. Powers need thousands to catch up.")
 assert conditions["6 powers"] > 1e6 * conditions["6 cosines"]
 assert curves["6 cosines"][40] < curves["6 powers"][3000]
@@ -557,36 +557,36 @@ assert 9 < curves["6 powers"][99] / curves["6 cosines"][99] < 11
 # %% [markdown]
 # ### Conditioning
 #
-# The cosines, by a factor of ten. To see why, call the best weights $w^*$. By (2.8), $X^\top D v = X^\top D X w^*$, so (2.9) becomes
+# The cosines are closer, by a factor of ten. To see why, call the best weights $w^*$. By (2.8), $X^\top D v = X^\top D X w^*$, so (2.9) becomes
 #
 # $$w - w^* \leftarrow \big(I - \alpha\,X^\top D X\big)\,(w - w^*)$$
 #
-# The eigenvectors of $X^\top D X$ are the bowl's main directions, and each eigenvalue $\kappa$ says how sharply it curves there.
-# Along that direction, every update multiplies the distance from the bottom by $1 - \alpha\kappa$.
+# The bowl's main directions are the *eigenvectors* of $X^\top D X$: those that this matrix only stretches, by a factor $\kappa$ called the
+# *eigenvalue*. A large $\kappa$ means a steep direction. Along each, an update multiplies the distance from the bottom by $1 - \alpha\kappa$.
 
 # %% [markdown]
 # The steepest direction limits the step: we took $\alpha = 1/\kappa_{\max}$. The distance along the flattest then shrinks by only
 # $\kappa_{\min}/\kappa_{\max}$ of itself in each update. The ratio $\kappa_{\max}/\kappa_{\min}$ is the **condition number**: roughly, the number
 # of updates that the slowest direction needs.
 #
-# Since $z^4$ and $z^5$ look alike, trading weight between them hardly changes $\hat v$. That is a very flat direction.
-# Cosines are unlike each other, and make a nearly round bowl.
+# Since $\tilde s^4$ and $\tilde s^5$ look alike, trading weight between them hardly changes $\hat v$. That is a very flat direction.
+# Cosines are unlike each other, and make a nearly round bowl. [Notebook 04](04_gradient_descent.ipynb) draws such bowls, and adds the noise.
 
 # %% [markdown]
 # ## 7 · Networks and trees
 #
 # So far we chose the features. Two **nonlinear** approximators shape their own from the data.
 #
-# A **neural network** with one hidden layer is a weighted sum of adjustable features:
+# A **neural network** with one hidden layer is a weighted sum of adjustable features, its *hidden units*:
 #
-# $$\hat v(s,w) = b + \sum_i u_i \tanh(a_i z + b_i)$$
+# $$\hat v(s,w) = w_0 + \sum_i w_i\, x_i(s), \qquad x_i(s) = \tanh(W_i\, \tilde s + c_i)$$
 #
-# All the $a_i$, $b_i$, $u_i$ and $b$ are weights, so each S-shaped feature can slide and sharpen. In (2.2), the
-# gradient $\nabla\hat v(s,w)$, the list of derivatives by each weight, takes the place of $x(s)$. For small steps, (2.3) holds
-# approximately with gradients for features. So the footprint changes as the network learns.
+# The slopes $W_i$ and the intercepts $c_i$ are weights too, so each S-shaped feature can sharpen and slide. In (2.2) and, for small
+# steps, in (2.3), the gradient $\nabla\hat v(s,w)$ takes the place of $x(s)$. It lists the derivative of $\hat v$ with respect to each weight, and it depends on $w$.
+# So the footprint changes as the network learns.
 
 # %% [markdown]
-# A **regression tree** asks questions such as "is $z < 0.29$?" until it reaches a *leaf*, which holds a value.
+# A **regression tree** asks questions such as "is $\tilde s < 0.29$?" until it reaches a *leaf*, which holds a value.
 # It is aggregation whose cuts are chosen, one by one, to reduce the error most.
 #
 # A common misreading is that a tree's parameters are just its cuts. The leaves' values are parameters too. With
@@ -621,7 +621,7 @@ vl.explore("footprint")
 # %% [markdown]
 # ## 8 · The contest
 #
-# Back to the opening puzzle. There are 200 states, and $N$ examples at random ones. Each target is the true
+# Back to the opening puzzle. There are 200 states, and $n$ examples at random ones. Each target is the true
 # value plus noise with a standard deviation of $\sigma = 0.3$. Every model minimises its squared error on the
 # examples, as well as it can. We score its $\sqrt{\mathrm{VE}}$ against the *truth*, with equal $\mu$.
 #
@@ -639,7 +639,7 @@ fig, ax = vl.figure(size=(7.5, 3.6))
 plots.band(ax, sizes, table, "table of 200", color=plots.GREY)
 plots.band(ax, sizes, errors, "cosines", color=plots.GREEN, marker="o")
 ax.plot(sizes, floor, label="their floor", **plots.EXACT)
-ax.set(xlabel="weights", ylabel="√VE")
+ax.set(xlabel="d, weights", ylabel="√VE")
 ax.set_title("Too few weights miss the shape; too many fit the noise")
 ax.legend(title="mean of 30 runs,\n95% interval", loc="upper left", bbox_to_anchor=(1, 1))
 vl.show(fig, alt="The error is least near 12 to 16 weights, then rises as the floor keeps falling.")
@@ -647,10 +647,10 @@ typical = np.median(errors, axis=0)
 assert 1.3 * typical.min() < min(typical[0], typical[-1]) and 3 * typical.min() < table.mean()
 
 # %% [markdown]
-# No. Think of $d$ groups: each weight averages about $N/d$ examples, and such an average has the variance
-# $\sigma^2 d/N$. Other linear features behave much the same while $d$ is well below $N$:
+# No. Think of $d$ groups: each weight averages about $n/d$ examples, and such an average has the variance
+# $\sigma^2 d/n$. Other linear features behave much the same while $d$ is well below $n$:
 #
-# $$\mathrm{VE} \approx \text{floor}^2 + \sigma^2\,\frac{d}{N} \tag{2.10}$$
+# $$\mathrm{VE} \approx \text{floor}^2 + \sigma^2\,\frac{d}{n} \tag{2.10}$$
 #
 # For 16 cosines, the noise alone gives $0.3\sqrt{16/200} = 0.085$, most of the error that we see.
 #
@@ -670,8 +670,8 @@ vl.explore("contest")
 #   strengths, quick updates and several dimensions, are not in this contest.
 
 # %% [markdown]
-# One contest can be won by luck, so the next cell repeats each nine times. It stops with an error unless a smooth basis wins
-# on waves, the tree on cliffs, and the table where there is no pattern.
+# One contest can be won by luck. Over nine of each kind, a smooth basis still wins on waves, the tree on cliffs, and the table
+# where there is no pattern.
 
 
 # %%
@@ -743,20 +743,20 @@ def all_values(w, x, actions):
 vl.check("2.7", state_action, all_values)
 
 # %% [markdown]
-# Picture a corridor from $z = 0$ to 1, with an exit at each end. You choose a direction, and pay for the distance to
-# that exit: $q(z, \text{left}) = -z$ and $q(z, \text{right}) = z - 1$. We fit both kinds of features, with $x(s) = (1, z)$.
+# Picture a corridor from $s = 0$ to 1, with an exit at each end. You choose a direction, and pay for the distance to
+# that exit: $q(s, \text{left}) = -s$ and $q(s, \text{right}) = s - 1$. We fit both kinds of features, with $x(s) = (1, s)$.
 
 # %%
 pair, every, whose = vl.yours("2.7", state_action, all_values)
-z = np.linspace(0, 1, 21)
-xs, q = np.column_stack([np.ones(21), z]), np.column_stack([-z, z - 1])
+s = np.linspace(0, 1, 21)
+xs, q = np.column_stack([np.ones(21), s]), np.column_stack([-s, s - 1])
 appended = np.array([[*x, a == 0, a == 1] for x in xs for a in (0, 1)])
 blocks = np.array([pair(x, a, 2) for x in xs for a in (0, 1)])
 w_appended, w_blocks = (np.linalg.lstsq(X, q.ravel(), rcond=None)[0] for X in (appended, blocks))
 
 fig, (left, right) = vl.figure(1, 2, size=(10, 3.4), sharey=True)
-sharing.corridor(left, z, (appended @ w_appended).reshape(21, 2), q, "A one-hot action, appended")
-sharing.corridor(right, z, [every(w_blocks, x, 2) for x in xs], q, f"Blocks: {whose}")
+sharing.corridor(left, s, (appended @ w_appended).reshape(21, 2), q, "A one-hot action, appended")
+sharing.corridor(right, s, [every(w_blocks, x, 2) for x in xs], q, f"Blocks: {whose}")
 vl.show(fig, alt="With an appended action both fits are flat. With blocks they cross.")
 assert np.allclose(appended @ w_appended, -0.5)
 
@@ -780,25 +780,25 @@ assert np.allclose(appended @ w_appended, -0.5)
 # %% [markdown]
 # ## Questions
 #
-# <details><summary>You go from 8 tilings to 32, and keep α = 0.1. What happens?</summary>
+# <details><summary><b>You go from 8 tilings to 32, and keep α = 0.1. What happens?</b></summary>
 #
 # An update used to move a value by 0.8 of its error. Now it moves it by 3.2 times the error, leaving −2.2 times the error.
 # The weights blow up. Divide $\alpha$ by the number of tilings.
 # </details>
 #
-# <details><summary>Can adding a feature raise the floor? Can it raise the error?</summary>
+# <details><summary><b>Can adding a feature raise the floor? Can it raise the error?</b></summary>
 #
 # Never the floor, since the new weight could be 0. But it can raise the error of a fit to noisy data, by (2.10).
 # </details>
 #
-# <details><summary>The policy changes, but by luck the true values do not. Can the best weights change?</summary>
+# <details><summary><b>The policy changes, but by luck the true values do not. Can the best weights change?</b></summary>
 #
 # Yes. The policy also decides $\mu$, and the best fit favours the states that are visited most.
 # </details>
 #
-# <details><summary>A common tip gives each cosine the step size α / ‖c‖. Where does it break?</summary>
+# <details><summary><b>The cosine with the vector c of (2.5) often gets the step size α / ‖c‖. For which feature does that rule fail?</b></summary>
 #
-# At $c = 0$, the constant feature, it divides by zero. Give that one plain $\alpha$, as `vl.Fourier(..., damped=True)` does.
+# For the constant, $c = 0$, where it divides by zero. Give that one plain $\alpha$, as `vl.Fourier(..., damped=True)` does.
 # </details>
 
 # %% [markdown]

@@ -1,7 +1,8 @@
 # %% [markdown]
 # # 03 · Kernels and memory: what if we keep the data?
 #
-# We drove a car up a hill from 200 different states, and wrote down the return of each drive. Now it stands
+# We drove the mountain car of [notebook 01](01_scaling.ipynb) to its flag from 200 different states,
+# and wrote down the return of each drive. Now it stands
 # in a state that we never tried. What is that state worth? You can guess from the picture, with no weights
 # and no training. This notebook turns your guess into a method.
 #
@@ -59,13 +60,13 @@ vl.show(fig, alt="The car, and 200 states coloured by their returns. A star mark
 # state's value, such as the return that followed it. From them we compute $\hat v(s, \mathcal M)$, the estimated value
 # of a query $s$.
 #
-# A state has $d$ coordinates. In NumPy:
+# A state has $m$ coordinates. In NumPy:
 #
 # | Array | Shape | Holds |
 # |---|---|---|
-# | `states` | (n, d) | $s_i$ in row $i$ |
+# | `states` | (n, m) | $s_i$ in row $i$ |
 # | `targets` | (n,) | $U_i$ |
-# | `query` | (d,) | $s$ |
+# | `query` | (m,) | $s$ |
 
 # %% [markdown] tags=["for-3.1"]
 # ### What counts as near?
@@ -74,17 +75,17 @@ vl.show(fig, alt="The car, and 200 states coloured by their returns. A star mark
 # average the targets of the $k$ closest.
 #
 # But closest in what units? The car's position spans 1.7, and its velocity only 0.14. To give each a fair say, divide
-# each difference by that coordinate's range, its *scale* $c_j$. Then take the straight-line distance:
+# each difference by that coordinate's range, its *scale*. Then take the straight-line distance:
 #
-# $$\text{distance}(s, s') = \sqrt{\sum_{j=1}^d \left(\frac{s_j - s'_j}{c_j}\right)^2} \tag{3.1}$$
+# $$\text{distance}(s, s') = \sqrt{\sum_{j=1}^m \left(\frac{s_j - s'_j}{\text{scale}_j}\right)^2} \tag{3.1}$$
 #
-# Here $j$ counts the coordinates of one state.
+# Here $s_j$ is coordinate $j$ of one state, while $s_i$ is the whole state of example $i$.
 
 # %% [markdown]
 # ### Exercise 3.1 · k nearest neighbours · 8 min
 #
 # Return the mean target of the `k` examples nearest to `query` by (3.1), or of all if there are fewer than `k`.
-# The array `scale` holds the $c_j$. Break ties as you like.
+# The array `scale` has an entry for each coordinate. Break ties as you like.
 #
 # By hand first: the states $(2, 0)$ and $(0, 0.1)$ have the targets 5 and 8, and the query is $(0, 0)$. The second looks
 # far closer. But with the scale $(10, 0.2)$, the distances are $0.2$ and $0.5$. So $k = 1$ gives 5, and $k = 2$ gives 6.5.
@@ -112,24 +113,26 @@ vl.check("3.1", nearest_neighbours)
 # %%
 estimate, whose = vl.yours("3.1", nearest_neighbours)
 plane = mountain_car.state_grid(40).reshape(-1, 2)
-maps = {"Exact": np.array([drive(state) for state in plane])}
+maps = {"True values": np.array([drive(state) for state in plane])}
 for name, scale in {"Scaled": np.array([1.7, 0.14]), "Raw units": np.ones(2)}.items():
     maps[name] = np.array([estimate(starts, returns, s, 1, scale) for s in plane])
 fig = pictures.value_maps(maps, title=f"The nearest of 200 examples: {whose}")
-vl.show(fig, alt="The exact values form a spiral. Scaled, we get a mosaic; raw, tall stripes.")
+vl.show(fig, alt="The true values form a spiral. Scaled, we get a mosaic; raw, tall stripes.")
 
-scaled, raw = vl.Memory(car, k=1), vl.Memory(car, k=1, low=0, high=1)  # the library's own
-misses = [abs(m.fit(starts, returns).predict(plane) - maps["Exact"]).mean() for m in (scaled, raw)]
+memories = vl.Memory(car, k=1), vl.Memory(car, k=1, low=0, high=1)  # the library's: scaled, raw
+guesses = np.array([memory.fit(starts, returns).predict(plane) for memory in memories])
+misses = abs(guesses - maps["True values"]).mean(axis=1)
 assert misses[1] > 1.3 * misses[0]
 
 # %% [markdown]
 # Tall stripes. In raw units velocity hardly counts, so a car racing right borrows the value of one racing left.
 #
 # Scaled, 200 examples make a fair mosaic of the spiral, with no features designed and no step size tuned. It is worst where
-# the values jump, because a little more speed would save a whole swing. The distance is now
+# the values jump: there, a little more speed would save a whole swing. The distance is now
 # the thing that you design: it says which states should have similar values.
 #
-# From here on we assume that states are already scaled. The library's `vl.Memory` scales them for you.
+# From here on we take the states to be scaled already, by (2.4), and write $s$ for $\tilde s$. The library's `vl.Memory`
+# does that for you.
 
 # %% [markdown]
 # ## 2 · Let every example vote
@@ -160,10 +163,10 @@ def noisy_examples(n):
 #
 # $$K(s, s') = \exp\left(-\frac{\lVert s - s'\rVert^2}{2h^2}\right) \tag{3.2}$$
 #
-# Here $\lVert s - s'\rVert$ is the straight-line distance, and the **bandwidth** $h$ sets the kernel's reach. Relevance is 1 at the
-# query, 0.61 at the distance $h$, and 0.01 at $3h$.
+# It is the bump of [notebook 02](02_tabular_vs_parametric.ipynb), now centred on an example. $\lVert s - s'\rVert$ is the straight-line distance, and the
+# **bandwidth** $h$ sets the reach: relevance is 1 at the query, 0.61 at the distance $h$, and 0.01 at $3h$.
 #
-# We write $K_i$ for $K(s, s_i)$. Many books use a small $k$, which we keep for the number of neighbours.
+# We write $K_i$ for $K(s, s_i)$.
 
 # %% [markdown]
 # It is tempting to weigh each target by its relevance, and add them up:
@@ -180,8 +183,8 @@ def noisy_examples(n):
 #
 # The plain sum $\sum_i K_i U_i$ doubles if every example is stored twice, although no value has changed.
 #
-# Instead, ask which single number $b$ fits the relevant targets best. It minimises $\sum_i K_i (U_i - b)^2$. Setting the derivative to zero
-# gives $\sum_i K_i (U_i - b) = 0$, and solving for $b$ gives our estimate:
+# Instead, ask which single number $w_0$ fits the relevant targets best. It minimises $\sum_i K_i (U_i - w_0)^2$. Setting the derivative to zero
+# gives $\sum_i K_i (U_i - w_0) = 0$, and solving for $w_0$ gives our estimate:
 #
 # $$\hat v(s, \mathcal M) = \frac{\sum_i K_i\, U_i}{\sum_i K_i} \tag{3.3}$$
 #
@@ -195,9 +198,9 @@ def noisy_examples(n):
 # If that happens to every example, (3.3) becomes $0/0$. It takes a gap of only $39h$.
 #
 # The formula itself is sound. Multiplying every $K_i$ by one number changes no share, since that number cancels. And multiplying
-# by $e^{a}$ is the same as subtracting $a$ from every cost:
+# by $e^{y}$ is the same as subtracting $y$ from every cost:
 #
-# $$e^{a}\, K_i = e^{-(\text{cost}_i - a)}$$
+# $$e^{y}\, K_i = e^{-(\text{cost}_i - y)}$$
 #
 # So we may shift the costs to wherever the computer can handle them.
 
@@ -229,7 +232,7 @@ vl.check("3.2", kernel_average)
 average, whose = vl.yours("3.2", kernel_average)
 s, U = noisy_examples(400)
 wide = np.linspace(-0.3, 1.7, 200)
-averages = [average(s[:100], U[:100], q, 0.04) for q in wide[:, None]]
+averages = [average(s[:100], U[:100], query, 0.04) for query in wide[:, None]]
 K = np.exp(-((grid - s) ** 2) / (2 * 0.04**2))  # a row for each example
 sums = {n: U[:n] @ K[:n] for n in (25, 100, 400)}
 
@@ -266,24 +269,24 @@ vl.explore("kernels and neighbours")
 # %% [markdown]
 # ### Two ways to be wrong
 #
-# **Bias** is the error that is left without noise. The voters are not *at* the query. For one at a small offset $\Delta$, Taylor's
-# formula gives the value from the slope $v'$ and the curvature $v''$:
+# **Bias** is the error that is left without noise. The voters are not *at* the query. For one that is nearby, Taylor's
+# formula gives the value from the slope $v'$ and the curvature $v''$ (these primes are derivatives):
 #
-# $$v(s + \Delta) \approx v(s) + v'(s)\,\Delta + \tfrac12 v''(s)\,\Delta^2$$
+# $$v(s_i) \approx v(s) + v'(s)\,(s_i - s) + \tfrac12 v''(s)\,(s_i - s)^2$$
 #
-# Average this by the shares. With examples spread evenly on both sides, $\Delta$ averages to 0 and $\Delta^2$ to $h^2$. The bias is
-# $\tfrac12 v''(s)\,h^2$: peaks are shaved, and valleys filled. Note that $n$ does not appear.
+# Average this by the shares. With examples spread evenly on both sides, the offset $s_i - s$ averages to 0, and its square to $h^2$. The bias is
+# $\tfrac12 v''(s)\,h^2$: peaks are shaved, and valleys filled, whatever $n$ is.
 #
-# **Variance** is the squared error due to noise. A mean of $N$ independent targets has the variance $\sigma^2/N$. Here the number
+# **Variance** is the squared error due to noise. A mean of $k$ independent targets has the variance $\sigma^2/k$. Here the number
 # of voters is proportional to $nh$.
 
 # %% [markdown]
-# The mean squared error is the squared bias plus the variance. With constants $A$ and $B$:
+# The mean squared error is the squared bias plus the variance. With constants $c_1$ and $c_2$:
 #
-# $$\text{error}^2 \approx A\,h^4 + \frac{B}{nh} \tag{3.4}$$
+# $$\text{error}^2 \approx c_1 h^4 + \frac{c_2}{nh} \tag{3.4}$$
 #
 # For both terms to vanish, $h$ must shrink, but so slowly that $nh$ still grows. The derivative in $h$ is zero where
-# $4Ah^3 = B/(nh^2)$, that is, where $h^5 = B/(4An)$. So the best choice is
+# $4c_1h^3 = c_2/(nh^2)$, that is, where $h^5 = c_2/(4c_1n)$. So the best choice is
 #
 # $$h \propto n^{-1/5}, \qquad \text{which gives} \qquad \text{error} \propto n^{-2/5}$$
 #
@@ -297,7 +300,7 @@ def wave_error(examples, h):
 
 
 sizes, errors = np.array([30, 100, 300, 1000, 3000, 10_000]), {}
-for name, power in {"h fixed": 0, "h ∝ 1 / n": 1, "h ∝ 1 / n^(1/5)": 0.2}.items():
+for name, power in {"$h$ fixed": 0, r"$h \propto 1/n$": 1, r"$h \propto n^{-1/5}$": 0.2}.items():
     widths = 0.07 * (30 / sizes) ** power
     errors[name] = [
         [wave_error(noisy_examples(n), h) for n, h in zip(sizes, widths, strict=True)]
@@ -308,7 +311,7 @@ floor = wave_error((everywhere, wave(everywhere)), 0.07)
 print(f"With h = 0.07, endless data leaves an error of {floor:.3f}.")
 
 # %%
-fig, ax = pictures.error_curves(sizes, errors, floor=("endless data, h fixed", floor))
+fig, ax = pictures.error_curves(sizes, errors, floor=("endless data, $h$ fixed", floor))
 ax.set(xlabel="n, examples", title="The error keeps falling only if h shrinks, slowly")
 vl.show(fig, alt="The error levels off if h is fixed or shrinks fast. Otherwise it keeps falling.")
 
@@ -320,16 +323,14 @@ assert -0.5 < np.polyfit(np.log(sizes[2:]), np.log(slow[2:]), 1)[0] < -0.3  # th
 # With $h$ fixed, data removes the noise and leaves the bias. With $h \propto 1/n$, the number of voters never grows, so the noise stays.
 # Only the slow schedule keeps gaining, at about the slope that we derived.
 #
-# In $d$ dimensions the voters number about $nh^d$, and the same steps give an error proportional to $n^{-2/(4+d)}$. Halving the error
+# In $m$ dimensions the voters number about $nh^m$, and the same steps give an error proportional to $n^{-2/(4+m)}$. Halving the error
 # takes about 6 times the data in one dimension, and 128 times in ten. A memory does not escape the curse of dimensionality
 # of [notebook 01](01_scaling.ipynb).
 
 # %% [markdown]
 # ## 4 · Trouble at the edge
 #
-# Recall the random walk of [notebook 01](01_scaling.ipynb): 1,000 states in a row, and jumps of up to 100 either way. Falling off the left end pays −1, and off the right
-# end +1. Its values rise almost in a straight line, from −0.92 to 0.92.
-#
+# The values of the 1,000-state random walk of [notebook 01](01_scaling.ipynb) rise almost in a straight line, from −0.92 to 0.92.
 # A straight line has $v'' = 0$, so there should be hardly any bias.
 #
 # **Predict.** We store the *exact* value of every state, and use a bandwidth of 100 states. Is the estimate for state 1,000 right, too high
@@ -346,33 +347,33 @@ print(f"State 1,000 is worth {v[-1]:.2f}. The kernel average says {level.predict
 #
 # At an edge of the data, all the voters lie on one side. On a slope they are all too low, or all too high, and so is their average.
 #
-# The kernel average is the best *constant* near the query. **Locally weighted regression** fits the best *line* there (a plane, if $d > 1$),
-# with a height $b$ and slopes $g$:
+# The kernel average is the best *constant* near the query. **Locally weighted regression** fits the best *line* there (a plane, if $m > 1$),
+# with a height $w_0$ and slopes $g$:
 #
-# $$\min_{b,\,g}\ \sum_i K_i\,\big[\,U_i - b - g \cdot (s_i - s)\,\big]^2 \tag{3.5}$$
+# $$\min_{w_0,\,g}\ \sum_i K_i\,\big[\,U_i - w_0 - g \cdot (s_i - s)\,\big]^2 \tag{3.5}$$
 #
-# States are measured from the query, so the estimate is just the height: $\hat v(s) = b$. The next query gets a line of its own.
+# States are measured from the query, so the estimate is just the height: $\hat v(s, \mathcal M) = w_0$. The next query gets a line of its own.
 
 # %% [markdown] tags=["for-3.3"]
-# To solve (3.5), give each example the vector $z_i = (1,\ s_i - s)$, and collect the unknowns in $\theta = (b, g)$. The sum becomes
-# $\sum_i K_i (U_i - z_i \cdot \theta)^2$.
+# This line is a linear model, with the features $x(s_i) = (1,\ s_i - s)$ and the weights $w = (w_0, g)$. The sum in (3.5) becomes
+# $\sum_i K_i\,[U_i - w \cdot x(s_i)]^2$.
 #
-# Its gradient is zero where $\sum_i K_i\,(U_i - z_i \cdot \theta)\,z_i = 0$. Let $Z$ have the $z_i$ as its rows, and let the diagonal matrix
-# $D$ hold the $K_i$. Then that condition reads
+# Its gradient is zero where $\sum_i K_i\,[U_i - w \cdot x(s_i)]\,x(s_i) = 0$. Stack the $x(s_i)$ as the rows of $X$, and put the $K_i$ on the
+# diagonal of a matrix $\operatorname{diag}(K)$. Then that condition reads
 #
-# $$Z^\top D Z\,\theta = Z^\top D\,U \tag{3.6}$$
+# $$X^\top \operatorname{diag}(K)\,X\,w = X^\top \operatorname{diag}(K)\,U \tag{3.6}$$
 #
-# This is weighted least squares, like the best fit of notebook 02 with relevance in place of $\mu$.
-# It is $d + 1$ linear equations, however large the memory is.
+# This is the best fit (2.8) of [notebook 02](02_tabular_vs_parametric.ipynb), with relevance in place of $\mu$.
+# It is $m + 1$ linear equations, however large the memory is.
 
 # %% [markdown]
 # ### Exercise 3.3 · Locally weighted regression · 12 min
 #
-# Return the height $b$ that solves (3.5), with the Gaussian kernel (3.2). You may assume that enough examples are near the query to fix
+# Return the height $w_0$ that solves (3.5), with the Gaussian kernel (3.2). You may assume that enough examples are near the query to fix
 # the line. `np.column_stack`, and `np.linalg.solve` or `np.linalg.lstsq`, may be useful.
 #
 # By hand first: the states 1 and 2 have the targets 3 and 7, and the query is 0.5. One line passes through both, whatever their relevances.
-# Its slope is 4, so $b = 3 - 4 \cdot 0.5 = 1$. No average could give less than 3.
+# Its slope is 4, so $w_0 = 3 - 4 \cdot 0.5 = 1$. No average could give less than 3.
 
 
 # %%
@@ -393,7 +394,7 @@ vl.check("3.3", local_regression)
 # %%
 regress, whose = vl.yours("3.3", local_regression)
 queries = np.linspace(1, 1000, 38)
-lines = np.array([regress(row[:, None] * 1.0, v, q, 100.0) for q in queries[:, None]])
+lines = np.array([regress(row[:, None] * 1.0, v, query, 100.0) for query in queries[:, None]])
 estimates = {"kernel average": level.predict(queries), f"local line: {whose}": lines}
 fig = pictures.edge_bias(v, queries, estimates)
 vl.show(fig, alt="The average bends away from the values at both ends. The local line stays close.")
@@ -404,8 +405,9 @@ print(f"Bias at state 1,000: {bias[0]:+.3f} for the average, {bias[1]:+.3f} for 
 assert abs(bias[1]) < abs(bias[0]) / 5
 
 # %% [markdown]
-# At the edge, the offsets $\Delta$ of Section 3 no longer average to 0. So the term $v'(s)\,\Delta$ survives, and the bias is of the order $h$, not $h^2$.
-# The line removes exactly that term. What remains comes from the slight bend in the walk's values.
+# The average is too low. At the edge, the offsets $s_i - s$ no longer average to 0. So the slope's term in Taylor's formula survives, and
+# the bias is proportional to $h$, not $h^2$. The line removes exactly that term.
+# What remains comes from the slight bend in the walk's values.
 #
 # Edges matter in reinforcement learning, since goals and cliffs often lie there, and the rim of the explored region is an edge too.
 #
@@ -417,10 +419,9 @@ assert abs(bias[1]) < abs(bias[0]) / 5
 # So far we handed the memory the walk's true values. Now it must earn them. We play episodes from the middle, and store every state visited,
 # with the return that followed: +1 or −1. That is Monte Carlo prediction, with no step size.
 #
-# A table and ten groups of states are fitted to the same examples. The error is $\sqrt{\mathrm{VE}}$, the root mean squared error with each
-# state weighted by how often it is visited.
+# A table and ten groups of states are fitted to the same examples, and all three are scored by $\sqrt{\mathrm{VE}}$, as in (1.4).
 #
-# **Predict.** A state worth 0.2 only ever gets the targets +1 and −1. Can the memory beat 0.0544, the best that ten groups can ever do?
+# **Predict.** A state worth 0.2 only ever gets the targets +1 and −1. Can the memory beat 0.0544, the floor of the ten groups?
 
 # %%
 groups = vl.Aggregation(walk, groups=10)
@@ -438,7 +439,7 @@ for run in range(20):
 
 # %%
 floor = vl.exact.rms_error(walk, groups, vl.exact.best_weights(walk, groups))
-fig, ax = pictures.error_curves(episodes, errors, floor=("best for ten groups", floor))
+fig, ax = pictures.error_curves(episodes, errors, floor=("floor of ten groups", floor))
 ax.set(xlabel="episodes", ylabel="√VE", title="A memory learns the walk from returns of ±1")
 vl.show(fig, alt="The table is slow. Groups stay above their floor, and the memory goes below it.")
 final = {name: runs[:, -1].mean() for name, runs in errors.items()}
@@ -449,7 +450,7 @@ print(f"Each episode adds {vl.exact.episode_length(walk):.0f} examples, on avera
 # It can. The memory shares data between states as the groups do, but it has no staircase to be stuck with. (These nearly straight values do
 # suit a local line.)
 #
-# Now the bill. The groups keep ten numbers. The memory keeps some 83,000 examples, and your functions would read every one of them for every
+# That has a cost. The groups keep ten numbers. The memory keeps some 83,000 examples, and your functions would read every one of them for every
 # query.
 
 # %% [markdown]
@@ -457,10 +458,10 @@ print(f"Each episode adds {vl.exact.episode_length(walk):.0f} examples, on avera
 #
 # **Brute force** computes $n$ distances for each query: the more we know, the slower we answer.
 #
-# A **k-d tree** sorts the examples into boxes. It halves them along one coordinate, halves each half along the next, and so on. A search
+# A **k-d tree** (the letters are just its name) sorts the examples into boxes. It halves them along one coordinate, halves each half along the next, and so on. A search
 # opens the nearest box first. Once it has $k$ candidates, it skips every box that lies further away than the worst of them. The answer is still exact.
 #
-# We count the distances to examples. Going down the tree adds about $\log_2 n$ comparisons.
+# As the measure of work, we count the distances to examples. Going down the tree adds about $\log_2 n$ comparisons.
 #
 # **Predict.** In two dimensions, what does 64 times the data cost the tree? And in 24?
 
@@ -469,12 +470,12 @@ vl.explore("finding neighbours")
 
 # %% [markdown]
 # **Try this.**
-# - Slide $n$ from end to end at $d = 2$. Does the tree's work change much?
-# - Reset, and raise $d$. When does the tree first look at over half of the memory?
+# - Slide $n$ from end to end at $m = 2$. Does the tree's work change much?
+# - Reset, and raise $m$. When does the tree first look at over half of the memory?
 # - Compare *Many dimensions* with *Many, but flat*. Both have 24 coordinates. Which dimension counts?
 
 # %%
-work = {(n, d): distances_computed(n, d, k=5, seed=seed) for n in (256, 16_384) for d in (2, 24)}
+work = {(n, m): distances_computed(n, m, k=5, seed=seed) for n in (256, 16_384) for m in (2, 24)}
 assert work[16_384, 2] < 2 * work[256, 2] and work[16_384, 24] > 0.9 * 16_384
 print("In 2 dimensions, 64 times the examples take less than twice the distances.")
 print("In 24 dimensions, the tree looks at over 90% of 16,384 examples.")
@@ -488,27 +489,27 @@ print("In 24 dimensions, the tree looks at over 90% of 16,384 examples.")
 # %% [markdown] tags=["for-3.4"]
 # ## 6 · A full memory
 #
-# An agent never stops meeting examples, but a memory has a **capacity** $m$. Once it is full, something must go. There are three common rules
+# An agent never stops meeting examples, but a memory has a **capacity** $c$. Once it is full, something must go. There are three common rules
 # of **eviction**:
 #
 # - **Oldest.** Drop the oldest example. The memory is a window on the recent past.
 # - **Merge.** Replace the two closest examples by their mean. It gets the votes of both, and weighs that much in later merges.
-# - **Reservoir.** Keep a fair sample: after $n$ examples, each has the same chance $m/n$ of being held.
+# - **Reservoir.** Keep a fair sample: after $n$ examples, each has the same chance $c/n$ of being held.
 #
 # The last sounds impossible. We see each example once, and do not know how many are to come.
 
 # %% [markdown] tags=["for-3.4"]
 # ### Reservoir sampling
 #
-# Keep the first $m$ examples. After that, admit the $n$-th with the chance $m/n$. If it gets in, it replaces one of the $m$ held examples,
+# Keep the first $c$ examples. After that, admit the $n$-th with the chance $c/n$. If it gets in, it replaces one of the $c$ held examples,
 # all equally likely.
 #
-# The newcomer plainly has the right chance. Suppose that each earlier example was held with the chance $m/(n-1)$. If held, it is
-# now replaced with the chance $\frac mn \cdot \frac1m = \frac1n$. So it is still there with the chance
+# The newcomer plainly has the right chance. Suppose that each earlier example was held with the chance $c/(n-1)$. If held, it is
+# now replaced with the chance $\frac cn \cdot \frac1c = \frac1n$. So it is still there with the chance
 #
-# $$\frac{m}{n-1}\left(1 - \frac1n\right) = \frac{m}{n-1}\cdot\frac{n-1}{n} = \frac mn$$
+# $$\frac{c}{n-1}\left(1 - \frac1n\right) = \frac{c}{n-1}\cdot\frac{n-1}{n} = \frac cn$$
 #
-# The sample is fair at $n = m$, and every step keeps it fair.
+# The sample is fair at $n = c$, and every step keeps it fair.
 
 # %% [markdown]
 # ### Exercise 3.4 · Reservoir sampling · 8 min
@@ -554,7 +555,7 @@ vl.show(fig, alt="Early and late examples alike are held one time in ten.")
 
 # %% [markdown]
 # No: the last has little chance to get in, and the two effects cancel. But is fairness what an agent needs? As its policy improves, the true values change,
-# and old targets go stale. We say that the target **drifts**.
+# and old targets go stale. We say that the targets **drift**.
 #
 # Below, the wave slides to the right while 2,000 examples arrive.
 #
@@ -582,7 +583,7 @@ for (story, examples), expected in zip(streams.items(), ["oldest", "merge"], str
         memory = vl.Memory(line, bandwidth=0.03, capacity=40, evict=rule, seed=seed).fit(*examples)
         misses[rule] = np.mean((memory.predict(grid) - wave(grid)) ** 2)
     assert min(misses, key=misses.get) == expected
-    print(f"When the target {story}, the best rule is {expected!r}.")
+    print(f"When the wave {story}, the best rule is {expected!r}.")
 
 # %% [markdown]
 # No rule wins everywhere. *Oldest* follows a drift, but forgets any place that the agent has left. A reservoir remembers every period alike,
@@ -590,7 +591,7 @@ for (story, examples), expected in zip(streams.items(), ["oldest", "merge"], str
 #
 # ### Back to the contest
 #
-# In notebook 02, approximators with a small budget of parameters were fitted to the same 200 noisy examples. We set that budget to 16, and enter
+# In [notebook 02](02_tabular_vs_parametric.ipynb), approximators with a small budget of parameters were fitted to the same 200 noisy examples. We set that budget to 16, and enter
 # two memories. One keeps everything: 400 numbers. The other obeys the budget by merging down to five examples, each a state, a target and a number of votes.
 #
 # **Predict.** Where will each of them finish?
@@ -620,7 +621,7 @@ for target in ("waves", "cliffs"):
 # %% [markdown] tags=["for-3.5"]
 # ## 7 · Every linear model is a memory
 #
-# A linear model has the values $\hat v(s, w) = w \cdot x(s)$, for a vector of features $x(s)$. An update on the example $(s_i, U_i)$ adds
+# A linear model of [notebook 02](02_tabular_vs_parametric.ipynb) has the values $\hat v(s, w) = w \cdot x(s)$, for a vector of features $x(s)$. An update on the example $(s_i, U_i)$ adds
 # $\alpha\,\delta_i\,x(s_i)$ to $w$. Here $\alpha$ is the step size, and $\delta_i$ is $U_i$ minus the estimate at that moment.
 #
 # Starting from zero, $w = \sum_i \alpha\,\delta_i\,x(s_i)$. Take the dot product with $x(s)$:
@@ -653,8 +654,7 @@ def implied_kernel(features, states, others):
 vl.check("3.5", implied_kernel)
 
 # %% [markdown]
-# **Predict.** Tile coding lays several shifted grids over the states, and has a feature for each tile: 1 inside it, and 0 outside.
-# With eight grids, what does $x(s) \cdot x(s')$ count? Sketch it as $s$ moves away from $s'$.
+# **Predict.** With the tile coding of notebook 02 and eight tilings, what does $x(s) \cdot x(s')$ count? Sketch it as $s$ moves away from $s'$.
 
 # %%
 kernel, whose = vl.yours("3.5", implied_kernel)
@@ -666,7 +666,8 @@ families = {
 fine = np.linspace(0, 1, 201)
 fig, axes = vl.figure(1, 3, size=(10.5, 3.3))
 for ax, (name, x) in zip(axes, families.items(), strict=True):
-    column = np.resize(kernel(x, fine, np.array([0.46])), len(fine))  # as a flat array
+    with np.errstate(all="ignore"):  # a wrong answer may divide by 0
+        column = np.resize(kernel(x, fine, np.array([0.46])), len(fine))  # as a flat array
     ax.plot(fine, column, color=plots.SKY, linewidth=4, label=whose)
     ax.plot(fine, x(fine) @ x(0.46), label="exact", **plots.EXACT)
     ax.set(title=name, xlabel="state s", ylabel="K(s, 0.46)")
@@ -675,7 +676,7 @@ vl.show(fig, alt="Groups give a box, tiles a stepped triangle, and cosines a pea
 
 # %% [markdown]
 # It counts the tiles that two states share, which makes a stepped triangle. Groups give a box. The cosines' kernel dips below zero: raising
-# one value *lowers* some others. These are the footprints of [notebook 02](02_tabular_vs_parametric.ipynb), under a new name.
+# one value *lowers* some others. These are the footprints (2.3), under a new name.
 #
 # If (3.7) is right, we can learn with no weights at all. We store each $\alpha\,\delta_i$, and compare with an ordinary linear learner.
 
@@ -712,24 +713,23 @@ print(f"{x.size} weights and {len(stored)} stored examples give the same values,
 # %% [markdown]
 # ## Questions
 #
-# <details><summary>What does the Gaussian kernel average become as h → 0, and as h → ∞?</summary>
+# <details><summary><b>What does the Gaussian kernel average become as h → 0, and as h → ∞?</b></summary>
 #
 # The nearest neighbour's target, and the mean of all the targets. The bandwidth moves between no smoothing and total smoothing.
 # </details>
 #
-# <details><summary>With noisy targets, why does k = 5 never become exact, however large n is?</summary>
+# <details><summary><b>With noisy targets, why does k = 5 never become exact, however large n is?</b></summary>
 #
 # The neighbours close in, so the bias vanishes. But a mean of five targets keeps the variance $\sigma^2/5$. So $k$ must grow, while $k/n$ shrinks.
 # </details>
-
-# %% [markdown]
-# <details><summary>Two states lie close together, on opposite sides of a wall. What goes wrong?</summary>
+#
+# <details><summary><b>Two states lie close together, on opposite sides of a wall. What goes wrong?</b></summary>
 #
 # They vote on each other's values, which may be very different. A memory needs a distance under which near states have near values, such as
 # the length of the path between them.
 # </details>
 #
-# <details><summary>Which kernel does a table imply?</summary>
+# <details><summary><b>Which kernel does a table imply?</b></summary>
 #
 # Its features are one-hot, so $K(s, s')$ is 1 if $s = s'$, and 0 otherwise. No example is relevant to any other state.
 # </details>
@@ -742,4 +742,5 @@ print(f"{x.size} weights and {len(stored)} stored examples give the same values,
 # - Ormoneit and Sen, *Kernel-Based Reinforcement Learning* (2002).
 # - Vitter, *Random Sampling with a Reservoir* (1985).
 #
-# **Next:** a memory keeps its examples. [Notebook 04](04_gradient_descent.ipynb) learns weights from a stream, using each example once.
+# **Next:** we can now represent values, with weights or with a memory. [Notebook 04](04_gradient_descent.ipynb) returns to weights, and
+# learns them from a stream of experience, using each example once.

@@ -1,12 +1,12 @@
 # %% [markdown]
 # # 04 · Gradient descent: how do weights learn from a stream?
 #
-# A walker wanders until it falls off a line. Each state that it visited is labelled with
-# the outcome, **−1** or **+1**. No state is really worth either, so every label is wrong. Can a learner that
-# sees each label once, and then forgets it, still find the best weights?
+# The random walk of [notebook 01](01_scaling.ipynb) wanders along a row of states until it falls off one end. Label
+# each state that it visited with the outcome, **−1** or **+1**. No state is really worth either, so every label is
+# wrong. Can a learner that sees each label once, and then forgets it, still find the best weights?
 #
 # By the end you will be able to derive the update behind the rest of this course, calculate where it will
-# go and how fast *before running it*, and watch your own learner keep that appointment.
+# go and how fast *before running it*, and watch your own learner follow that forecast.
 #
 # *About 90 minutes. Stuck on an exercise? Run `vl.hint("4.1")`, up to three times.*
 
@@ -33,53 +33,55 @@ vl.show(fig, alt="A walk of 1,000 states. All labels are −1 or +1; the true va
 # %% [markdown] tags=["for-4.2"]
 # ## 1 · Which way is down?
 #
-# With fewer weights than states, we cannot get every value right. So we need a *loss*, or *objective function*, that says which errors matter. Ours is the **value error**:
+# With fewer weights than states, we cannot get every value right. A *loss*, or *objective function*, says which
+# errors matter, and ours is still the value error:
 #
 # $$\mathrm{VE}(w) = \sum_s \mu(s)\,\big[v_\pi(s) - \hat v(s,w)\big]^2 \tag{4.1}$$
 #
 # Here $v_\pi$ is the true value under the policy $\pi$, $\hat v$ is our estimate, and $\mu(s)$ is the share of time
-# that the policy spends in $s$. You will often see (4.1) written as $\mathbb E_\pi[(v_\pi - \hat v)^2]$. That
-# $\mathbb E_\pi$ means just this: the state is drawn from $\mu$.
+# that the policy spends in $s$. You will often see (4.1) written as $\mathbb E_\pi[(v_\pi - \hat v)^2]$, where
+# $\mathbb E_\pi$ means that the state is drawn from $\mu$.
 
 # %% [markdown]
 # [Notebook 02](02_tabular_vs_parametric.ipynb) found the least VE in one calculation, from all the true values. An agent
 # has none of them. We will get there in three moves: walk downhill on VE; replace the sum by one sampled state; replace
 # the true value by a guess.
 #
-# Start with two weights, so that we can draw everything. Scale the state to $z$ between 0 and 1, and take the
-# features $x(s) = (1, z)$. Then $\hat v = w \cdot x = w_1 + w_2 z$ is a straight line, and VE is a landscape over the
-# plane of $w_1$ and $w_2$.
+# Start with two weights, so that we can draw everything. Scale the state to $\tilde s$, between 0 and 1, and take the
+# features $x(s) = (1, \tilde s)$. Then $\hat v = w \cdot x = w_1 + w_2\,\tilde s$ is a straight line, and VE is a
+# landscape over the plane of $w_1$ and $w_2$.
 
 # %% [markdown] tags=["for-4.1"]
 # ### The gradient
 #
 # The **gradient** $\nabla f(w)$ lists the slope of a function $f$ along each weight:
-# $(\partial f/\partial w_1, \dots, \partial f/\partial w_d)$. A small move $\Delta w$ changes $f$ by about
-# $\nabla f \cdot \Delta w$. So among moves of one length, the one along $-\nabla f$ lowers it most.
+# $(\partial f/\partial w_1, \dots, \partial f/\partial w_d)$. A small move of $w$ changes $f$ by about the dot
+# product of that move with $\nabla f$. So among moves of one length, the one along $-\nabla f$ lowers $f$ most.
 #
-# You can measure a slope without any calculus. Nudge one weight by $h$ each way, and divide the rise by the run:
+# You can measure a slope without any calculus. Nudge one weight by $\Delta$ each way, and divide the rise by the run:
 #
-# $$\frac{\partial f}{\partial w_i} \approx \frac{f(w + h\,e_i) - f(w - h\,e_i)}{2h} \tag{4.2}$$
+# $$\frac{\partial f}{\partial w_i} \approx \frac{f(w + \Delta\,e_i) - f(w - \Delta\,e_i)}{2\Delta} \tag{4.2}$$
 #
 # Here $e_i$ has a 1 in place $i$, and zeros elsewhere.
 
 # %% [markdown]
 # ### Exercise 4.1 · A numeric gradient · 7 min
 #
-# Apply (4.2) to each weight. `w` is an array of floats, and `f` takes such an array and returns a number.
+# Apply (4.2) to each weight. `w` is an array of floats, `f` takes such an array and returns a number, and
+# `nudge` is $\Delta$.
 #
-# By hand first: for $f(w) = w_1^3 + w_1 w_2$ at $w = (1, 2)$, with $h = 0.5$, the first slope is
+# By hand first: for $f(w) = w_1^3 + w_1 w_2$ at $w = (1, 2)$, with $\Delta = 0.5$, the first slope is
 # $(6.375 - 1.125)/1 = 5.25$ and the second is $1$. Calculus gives $(5, 1)$.
 #
-# Two calls of `f` for every weight is too slow for learning. But it is how you test a gradient that you derived.
+# Two calls of `f` for every weight are too slow for learning, but this is how you test a gradient that you derived.
 
 
 # %%
-def numeric_gradient(f, w, h):
+def numeric_gradient(f, w, nudge):
     """Return an array of slopes, one for each weight. Leave the array `w` itself as it was."""
     ### BEGIN SOLUTION
-    nudges = h * np.eye(len(w))
-    return np.array([(f(w + nudge) - f(w - nudge)) / (2 * h) for nudge in nudges])
+    moves = nudge * np.eye(len(w))
+    return np.array([(f(w + move) - f(w - move)) / (2 * nudge) for move in moves])
     ### END SOLUTION
 
 
@@ -87,30 +89,31 @@ def numeric_gradient(f, w, h):
 vl.check("4.1", numeric_gradient)
 
 # %% [markdown]
-# **Predict.** Does $-\nabla\mathrm{VE}$ point at the lowest point? And is a smaller $h$ always more accurate?
+# **Predict.** Does $-\nabla\mathrm{VE}$ point at the lowest point? And is a smaller nudge always more accurate?
 
 # %%
 slopes, whose = vl.yours("4.1", numeric_gradient)
-line = vl.Polynomial(walk, order=1)  # x(s) = (1, z)
+line = vl.Polynomial(walk, order=1)  # x(s) = (1, scaled state)
 
 fig, (left, right) = vl.figure(1, 2, size=(10, 3.8), width_ratios=[1, 1.2])
 bowl(left, walk, line)
-for w in np.array([[a, b] for a in (-1.8, -0.9, 0, 0.9) for b in (0, 1, 2.2)]):
+for w in np.array([[w1, w2] for w1 in (-1.8, -0.9, 0, 0.9) for w2 in (0, 1, 2.2)]):
     down = -np.array(slopes(lambda w: vl.exact.value_error(walk, line, w), w, 1e-5))
     left.quiver(*w, *down / (np.linalg.norm(down) + 1e-12), color=plots.BLUE, scale=11, zorder=3)
 left.set_title("Downhill on VE; ★ is the lowest")
-hs = np.logspace(-15, 0, 46)
-misses = [abs(slopes(lambda w: np.exp(w[0]), np.array([1.0]), h)[0] - np.e) for h in hs]
-right.loglog(hs, misses, ".-", label=whose)
-right.set(xlabel="h", ylabel="error", title="Measuring the slope of exp(w) at 1", ylim=(1e-13, 1e4))
+nudges = np.logspace(-15, 0, 46)
+misses = [abs(slopes(lambda w: np.exp(w[0]), np.array([1.0]), nudge)[0] - np.e) for nudge in nudges]
+right.loglog(nudges, misses, ".-", label=whose)
+right.set(xlabel="nudge Δ", ylabel="error", ylim=(1e-13, 1e4))
+right.set_title("Measuring the slope of exp(w) at 1")
 right.legend(loc="upper center")
-vl.show(fig, alt="Arrows cross the contours of a long valley. The slope's error is a V against h.")
+vl.show(fig, alt="Arrows cross the contours of a long valley. A middling nudge errs least.")
 
 # %% [markdown]
-# No, twice. The arrows cross the contour lines at right angles, and in a long valley that mostly means "towards the
-# valley floor". We will have to take many steps, and look again after each.
+# No to both. The arrows cross the contour lines at right angles, and in a long valley that mostly means "straight across the valley".
+# We will have to take many steps, and look again after each.
 #
-# A large $h$ feels the function's curves, and a tiny one drowns in the computer's rounding. About $10^{-5}$ is best.
+# A large nudge is misled by the function's curvature, and a tiny one by the computer's rounding. About $10^{-5}$ is best.
 
 # %% [markdown] tags=["for-4.2"]
 # ## 2 · Gradient descent
@@ -160,34 +163,35 @@ vl.check("4.2", value_error, gd_step)
 # %% [markdown]
 # ### Where will it stop?
 #
-# We can work that out before running it. Put $\hat v = x^\top w$ into (4.3), and split the sum in two:
+# We can work that out before running it. For linear features, (4.3) is the average update (2.9) of
+# [notebook 02](02_tabular_vs_parametric.ipynb), $w \leftarrow w + \alpha\,X^\top D\,(v - Xw)$, where $D$ has $\mu$ on its
+# diagonal. The best fit $w^*$ solves $X^\top D X\,w^* = X^\top D\,v$, so the step is
 #
-# $$w \leftarrow w + \alpha\,(c - Cw), \qquad c = \sum_s \mu(s)\,v_\pi(s)\,x(s), \qquad C = \sum_s \mu(s)\,x(s)\,x(s)^\top$$
+# $$w \leftarrow w - \alpha\,C\,(w - w^*), \qquad C = X^\top D X = \sum_s \mu(s)\,x(s)\,x(s)^\top$$
 #
-# The weights rest where $Cw^* = c$. That is the best fit of notebook 02, where $C$ was written $X^\top D X$.
-#
-# Could they get stuck elsewhere? No. With linear features VE is a sum of squares of linear functions, so it is
-# **convex**: a bowl, with no false bottoms. (It is VE that is a bowl. The linear $\hat v$ has no bottom at all.)
+# The weights rest at $w^*$. Could they get stuck elsewhere? No: VE is a sum of squares of linear functions, so it is
+# **convex**, a bowl with no false bottoms. (It is VE that is a bowl. The linear $\hat v$ has no bottom at all.)
 
 # %% [markdown]
 # ### How fast will it get there?
 #
-# Write $Cw^*$ for $c$, and subtract $w^*$ from both sides. Each step multiplies the gap $w - w^*$ by the same matrix, so after $k$ steps
+# Subtract $w^*$ from both sides. Each step multiplies the gap $w - w^*$ by the same matrix, so after $k$ steps
 #
-# $$w_k - w^* = (I - \alpha C)^k\,(w_0 - w^*) \tag{4.4}$$
+# $$w - w^* = (I - \alpha C)^k\,(w_{\text{start}} - w^*) \tag{4.4}$$
 #
-# The bowl's axes are the *eigenvectors* of $C$: directions that $C$ only stretches, by a factor $\kappa$ called the
-# *eigenvalue*. Along each, the gap is multiplied by $1 - \alpha\kappa$ at every step.
+# As in notebook 02, the bowl's axes are the eigenvectors of $C$, and each eigenvalue $\kappa$ says how steep the bowl is
+# along its axis. There, every step multiplies the gap by $1 - \alpha\kappa$.
 #
-# So the steepest axis limits the step size, to $\alpha < 2/\kappa_{\max}$. The flattest decides how long we wait. Their ratio is notebook 02's condition number.
+# The gap shrinks only if that factor stays above $-1$, so the steepest axis limits the step size to
+# $\alpha < 2/\kappa_{\max}$. The flattest axis decides how long we wait.
 
 
 # %%
 def forecast(features, alpha, steps, start=0.0):
     """Return the weights of (4.4), with a row for each number in `steps`."""
     X = features(states)
-    C, c = X.T * mu @ X, X.T * mu @ v
-    best = np.linalg.lstsq(C, c, rcond=None)[0]
+    C = X.T * mu @ X
+    best = np.linalg.lstsq(C, X.T * mu @ v, rcond=None)[0]
     kappas, axes = np.linalg.eigh(C)
     return best + (1 - alpha * kappas) ** steps[:, None] * ((start - best) @ axes) @ axes.T
 
@@ -204,15 +208,25 @@ assert np.allclose(forecast(line, 1.5, np.array([1000])), vl.exact.best_weights(
 # %%
 error_of, step, whose = vl.yours("4.2", value_error, gd_step)
 start, ks, model = (1.0, 0.0), np.arange(101), (X.copy(), v.copy(), mu.copy())
-fig, (left, right) = vl.figure(1, 2, size=(10.5, 3.8), width_ratios=[1, 1.25])
-bowl(left, walk, line)
-right.set(xlabel="step", ylabel="VE", yscale="log", ylim=(1e-6, 1e4), title=f"Dots: {whose}")
-for alpha, colour in [(1.62, plots.RED), (1.5, plots.BLUE), (0.3, plots.GREEN)]:
+
+
+@np.errstate(all="ignore")  # a wrong answer may overflow
+def descend(alpha):
+    """Return the weights before and after each of 100 steps, and their errors."""
     path = [start]
     for _ in ks[1:]:
         path.append(step(np.array(path[-1]), *model, alpha))
-    left.plot(*np.transpose(path[:20] if alpha > 1.6 else path), color=colour, linewidth=1.3)
     errors = [error_of(np.array(w), *model) for w in path]
+    return np.clip(path, -1e6, 1e6), np.clip(errors, -1e12, 1e12)  # far outside the picture
+
+
+# %%
+fig, (left, right) = vl.figure(1, 2, size=(10.5, 3.8))
+bowl(left, walk, line)
+right.set(xlabel="step", ylabel="VE", yscale="log", ylim=(1e-6, 1e4), title=f"Dots: {whose}")
+for alpha, colour in zip([1.62, 1.5, 0.3], plots.shades(3)[::-1], strict=True):
+    path, errors = descend(alpha)
+    left.plot(*(path[:20] if alpha > 1.6 else path).T, color=colour, linewidth=1.3)
     right.plot(ks[::4], errors[::4], "o", color=colour, label=f"α = {alpha}")
     exact = vl.exact.value_error(walk, line, forecast(line, alpha, ks, start))
     right.plot(ks, exact, label="forecast" if alpha == 0.3 else None, **plots.EXACT)
@@ -221,23 +235,22 @@ right.legend(loc="upper left", bbox_to_anchor=(1, 1))
 vl.show(fig, alt="One path creeps, one zigzags to the star, one grows. Each follows its forecast.")
 
 # %% [markdown]
-# A right answer puts every dot on its forecast. The limit is $2/1.26 \approx 1.59$. Just under it, each step overshoots the
-# valley floor but lands a little lower. Just over it, each lands a little higher. At $\alpha = 0.3$ the gap along the
+# A right answer puts every dot on its forecast. The limit on $\alpha$ is $2/1.26 \approx 1.59$. Just under it, each step jumps across the
+# valley but lands a little lower. Just over it, each lands a little higher. At $\alpha = 0.3$ the gap along the
 # valley shrinks by only 1% a step.
 
 # %% [markdown]
 # ## 3 · One state at a time
 #
-# The sum in (4.3) runs over every state, and Go has $10^{170}$. But it is an average under $\mu$, and an agent that follows its
-# policy meets states in just those proportions. A pollster does not ask everybody either.
+# The sum in (4.3) runs over every state, and Go has $10^{170}$ of them. But it is an average under $\mu$, and an agent that follows its
+# policy meets states in just those proportions. So we can estimate the sum from a sample, as a pollster does.
 #
 # **Predict.** We look at a single state in each step, in place of all 1,000. How many times as many steps will we need?
 
 # %% [markdown] tags=["for-4.4"]
 # ### The update
 #
-# Take the state $S_t$ in front of you, and a **target** $U_t$ that stands in for its true value. Its own error is
-# $\tfrac12\,[U_t - \hat v(S_t,w)]^2$. Hold $U_t$ fixed, and step against that error's gradient, with the step size $\alpha$:
+# Take the state $S_t$ in front of you, and a **target** $U_t$ that stands in for its true value, as the labels of the first figure do. Its error is $U_t - \hat v(S_t,w)$. Hold $U_t$ fixed, and step against the gradient of half that error's square, with the step size $\alpha$:
 #
 # $$w \leftarrow w + \alpha\,\big[\,U_t - \hat v(S_t,w)\,\big]\,\nabla\hat v(S_t,w) \tag{4.5}$$
 #
@@ -254,7 +267,7 @@ vl.show(fig, alt="One path creeps, one zigzags to the star, one grows. Each foll
 # %% [markdown]
 # ### How large a step?
 #
-# One linear update changes $\hat v(S_t)$ by $\alpha \times \text{error} \times x \cdot x$. So
+# By the footprint (2.3), one linear update changes $\hat v(S_t)$ itself by $\alpha \times \text{error} \times x \cdot x$. So
 #
 # $$\text{error afterwards} = \big(1 - \alpha\,\lVert x\rVert^2\big) \times \text{error before}$$
 #
@@ -269,9 +282,9 @@ vl.explore("error bowl")
 
 # %% [markdown]
 # **Try this.**
-# - Check your prediction: about as many steps, at a thousandth of the work. A line fits these targets so well that the noise fades with the error.
+# - Check your prediction: SGD needs about as many steps as GD, at a thousandth of the work. A line fits these targets so well that the noise fades with the error.
 # - Choose *Noisy labels*. Sampled targets are now returns, ±1, while GD keeps their exact mean. Who still settles? What does a larger batch buy?
-# - Choose *Rounder bowl*. The features $(1, 2z - 1)$ draw the very same lines. Why is learning so much faster?
+# - Choose *Rounder bowl*. The features $(1, 2\tilde s - 1)$ draw the very same lines. Why is learning so much faster?
 # - Choose *Near the limit*. GD is fine, but SGD is thrown about. Which states have $\alpha\lVert x\rVert^2 > 2$?
 
 # %% [markdown] tags=["for-4.3"]
@@ -290,10 +303,11 @@ vl.explore("error bowl")
 
 # %% [markdown]
 # Not every supervised method will do. Our examples arrive one by one, while the agent acts, so learning must be
-# **incremental**. And the targets **drift**, or are *nonstationary*, as in [notebook 03](03_kernel_and_memory.ipynb). TD and DP *bootstrap*: their targets are built from $\hat v$, and move whenever $w$
-# does. Once the policy improves too, even the true values move.
+# **incremental**. And the targets drift, or are *nonstationary*, as in [notebook 03](03_kernel_and_memory.ipynb).
+# TD and DP **bootstrap**: their targets are built from $\hat v$, and move whenever $w$ does. Once the policy improves
+# too, even the true values move.
 #
-# A method that needs many passes over a fixed data set suits neither demand. SGD suits both.
+# A method that needs many passes over a fixed data set can neither learn as it goes nor follow a drift. SGD does both.
 
 # %% [markdown]
 # ### Exercise 4.3 · The three targets · 10 min
@@ -380,7 +394,7 @@ vl.show(fig, alt="MC targets are ±1, and right on average. TD's and DP's vary l
 # A bootstrapped target also depends on $w$, yet we held it fixed when we differentiated. With such a target, (4.5) is called a
 # **semi-gradient** method, and nothing so far promises that it converges.
 #
-# **Predict.** Give ten groups of 100 states a weight each. As $\hat v$ improves, so do DP's targets. Will it reach the best fit?
+# **Predict.** Give ten groups of 100 states a weight each. As $\hat v$ improves, so do DP's targets. Will DP reach the best fit?
 
 # %%
 groups = vl.Aggregation(walk, groups=10)
@@ -392,7 +406,7 @@ print(f"√VE of the best fit: {least:.4f}. Of semi-gradient DP: {reached:.4f}."
 assert abs(swept.snapshots[-2] - swept.weights).max() < 1e-3 and reached > 2 * least  # at rest
 
 # %% [markdown]
-# No. It stops for good at twice the error, and noise cannot be blamed. [Notebook 05](05_td_fixed_point.ipynb) calculates that
+# No. It stops for good at twice the least √VE, and noise cannot be blamed. [Notebook 05](05_td_fixed_point.ipynb) calculates that
 # spot. Here we stay with the unbiased target.
 
 # %% [markdown]
@@ -429,8 +443,8 @@ def mc_episode(w, xs, rewards, alpha, gamma):
 vl.check("4.4", mc_episode)
 
 # %% [markdown]
-# Now the appointment. The dashed lines below are the ten weights of $w^*$, from linear algebra. Your learner gets the stream
-# of ±1 from the first figure, once through. Its step size shrinks as it goes; the next section says why.
+# Now we can answer the opening question. Your learner goes once through the stream of ±1 from the first figure. The dashed
+# lines are the ten weights of $w^*$, from linear algebra. The step size shrinks on the way, and Section 6 says why.
 
 # %%
 learn, whose = vl.yours("4.4", mc_episode)
@@ -443,7 +457,7 @@ fig = pictures.arrival(path, best, one_hot, label=whose)
 vl.show(fig, alt="Ten weights fan out from zero, and each settles near its own dashed line.")
 
 # %% [markdown]
-# Every label was wrong, and yet the weights find their lines. The errors cancel.
+# Every label was wrong, and yet the weights find their lines, because the labels' errors cancel on average.
 #
 # We can say more than where they end. With a small constant $\alpha$, the noise averages out along the way too, so the weights
 # should follow (4.4), with $k$ counting the steps of the walk: about 83 an episode.
@@ -463,6 +477,8 @@ left.set_title("Figure 9.1: one run finds the best fit")
 right.plot(run.recorded_at, run.snapshots, color=plots.ORANGE)
 right.plot(run.recorded_at, foreseen, **plots.EXACT | {"linewidth": 1})
 right.set(xlabel="episode", ylabel="weight", title="Its ten weights, and their forecasts")
+right.locator_params(axis="x", nbins=4)
+right.xaxis.set_major_formatter("{x:,g}")
 vl.show(fig, alt="The learned staircase covers the best fit. Each weight follows its forecast.")
 assert vl.exact.rms_error(walk, groups, run.weights) < 0.08
 assert abs(run.snapshots - foreseen).mean() < 0.03
@@ -483,15 +499,15 @@ assert abs(run.snapshots - foreseen).mean() < 0.03
 # $$w_{t+1} - w^* = (1-\alpha_t)(w_t - w^*) + \alpha_t\,n_t$$
 #
 # Square this, and take the mean. The cross term drops out, since $n_t$ has mean 0 whatever $w_t$ is. So the mean squared gap
-# $m_t = \mathbb E[(w_t - w^*)^2]$ obeys
+# $g_t = \mathbb E[(w_t - w^*)^2]$ obeys
 #
-# $$m_{t+1} = (1-\alpha_t)^2\,m_t + \alpha_t^2\,\sigma^2 \tag{4.6}$$
+# $$g_{t+1} = (1-\alpha_t)^2\,g_t + \alpha_t^2\,\sigma^2 \tag{4.6}$$
 
 # %% [markdown]
-# Each step forgets some old error, and lets in some new. With a constant $\alpha$ the two balance where $m_{t+1} = m_t$, at the
+# Each step forgets some old error, and lets in some new. With a constant $\alpha$ the two balance where $g_{t+1} = g_t$, at the
 # **noise floor**:
 #
-# $$m_\infty = \frac{\alpha^2\sigma^2}{1 - (1-\alpha)^2} = \frac{\alpha\,\sigma^2}{2-\alpha}$$
+# $$g_\infty = \frac{\alpha^2\sigma^2}{1 - (1-\alpha)^2} = \frac{\alpha\,\sigma^2}{2-\alpha}$$
 #
 # Halving a small $\alpha$ halves the floor, and doubles the wait. To get both speed and precision, start large and shrink. Such a plan
 # is called a **schedule**.
@@ -514,11 +530,10 @@ assert abs(run.snapshots - foreseen).mean() < 0.03
 #
 # `schedule` returns $\alpha_t = \text{start} \,/\, (1 + t/\text{over})^{\text{power}}$ for $t = 0, 1, \dots, \text{steps} - 1$.
 #
-# `mean_squared_gaps` applies (4.6) for each step size in `alphas`. It returns $m_0, m_1, \dots$, which is one number more than there are
-# steps. `first` is $m_0$, and `variance` is $\sigma^2$.
+# `mean_squared_gaps` applies (4.6) for each step size in `alphas`. It returns $g_0, g_1, \dots$, which is one number more than there are
+# steps. `first` is $g_0$, and `variance` is $\sigma^2$.
 #
-# By hand first: with start, over and power all 1, the step sizes are $1, \tfrac12, \tfrac13$. With $m_0 = 4$ and $\sigma^2 = 6$, the gaps are
-# $4, 6, 3, 2$. That is $\sigma^2/t$: this schedule computes the plain average.
+# By hand first: with start, over and power all 1, the step sizes are $1, \tfrac12, \tfrac13$. With $g_0 = 4$ and $\sigma^2 = 6$, the mean squared gaps are $4, 6, 3, 2$. That is $\sigma^2/t$: this schedule computes the plain average.
 
 
 # %%
@@ -531,7 +546,7 @@ def schedule(start, over, power, steps):
 
 
 def mean_squared_gaps(alphas, first, variance):
-    """Return m before any step, and after each."""
+    """Return g before any step, and after each."""
     ### BEGIN SOLUTION
     gaps = [first]
     for alpha in alphas:
@@ -555,7 +570,7 @@ targets = np.where(rng.random((2000, 400)) < (1 + truth) / 2, 1.0, -1.0)  # ±1,
 t, last = np.arange(1, 2001), {}
 fig, ax = vl.figure(size=(9, 3.8))
 ax.set(xscale="log", yscale="log", ylim=(1e-4, 5), xlabel="step", ylabel="mean squared gap")
-for power, colour in zip([0, 1, 2], [plots.ORANGE, plots.BLUE, plots.RED], strict=True):
+for power, colour in zip([0, 1, 2], plots.shades(4)[:3], strict=True):
     w, gaps = np.full(400, -1.0), []
     for k, U in enumerate(targets):
         w = w + 0.2 / (1 + k / 7) ** power * (U - w)
@@ -566,16 +581,17 @@ for power, colour in zip([0, 1, 2], [plots.ORANGE, plots.BLUE, plots.RED], stric
     last[power] = np.mean(gaps[-500:])
 ax.legend(title="mean of 400 runs, 95% interval", loc="lower left", alignment="left")
 ax.set_title("Only one schedule keeps improving")
+ax.xaxis.set_major_formatter("{x:,g}")
 vl.show(fig, alt="Powers 0 and 2 level off, and power 1 keeps falling, each along its exact curve.")
 floor = 0.2 * (1 - truth**2) / (2 - 0.2)
 assert np.isclose(last[0], floor, rtol=0.1) and last[1] < last[0] / 20 < last[2]
 
 # %% [markdown]
-# Only power 1. The sum of $1/t^p$ is finite just when $p > 1$, and squaring $\alpha_t$ doubles $p$. So the conditions ask for
+# Only power 1. The sum of $1/t^{\text{power}}$ is finite just when the power exceeds 1, and squaring $\alpha_t$ doubles the power. So the conditions ask for
 # $\tfrac12 < \text{power} \le 1$. Power 0 stays on its noise floor. The steps of power 2 have a finite sum, so it stalls short of the goal.
 #
 # So why do most agents use a constant step size? Because their targets drift. If $w^*$ itself takes a random step each time, that step's
-# variance is added to (4.6), and a learner that has stopped listening falls ever further behind.
+# variance is added to (4.6), and a learner whose steps have all but vanished falls ever further behind.
 
 # %%
 vl.explore("noise floor")
@@ -587,8 +603,8 @@ vl.explore("noise floor")
 # - With that drift, find the best constant α. Does stronger drift call for a larger one or a smaller?
 
 # %% [markdown]
-# On the walk the floor is higher than (4.6) suggests. All the states of an episode share one label, so their noise is far from fresh.
-# But the cure is the same.
+# On the walk the floor is higher than (4.6) suggests, because all the states of an episode share one label, and their noise
+# is far from fresh. A schedule is still the cure.
 #
 # The library's learners take a schedule as `alpha`. `vl.Decay` is the one that you wrote, and
 # `vl.Ramp` falls in a straight line, which suits a run of known length.
@@ -606,13 +622,14 @@ def errors(features, **settings):
 plans = {
     "constant 0.002": 0.002,
     "Decay from 0.006": vl.Decay(0.006, over=100, per="episode"),
-    "Ramp from 0.002 to 0": vl.Ramp(0.002, 0, over=20_000, per="episode"),
+    "Ramp from 0.002 to 0": vl.Ramp(0.002, 0, over=15_000, per="episode"),
 }
-constant, decay, ramp = curves = errors(groups, alpha=plans, episodes=20_000, record_every=200)
+constant, decay, ramp = curves = errors(groups, alpha=plans, episodes=15_000, record_every=150)
 fig, ax = vl.figure()
 ax.axhline(least, label="best fit", **plots.EXACT)
-vl.plot(curves, ax, colours=[plots.ORANGE, plots.BLUE, plots.GREEN], ylabel="√VE", ylim=(0, 0.45))
+vl.plot(curves, ax, colours=plots.shades(4), ylabel="√VE", ylim=(0, 0.45))
 ax.set_title("Shrinking steps get below the noise floor")
+ax.xaxis.set_major_formatter("{x:,g}")
 vl.show(fig, alt="A constant step size stays far above the best fit. Both schedules come close.")
 assert decay.mean[-1] < 1.15 * least and ramp.mean[-1] < 1.5 * least < constant.mean[-20:].mean()
 
@@ -622,13 +639,14 @@ assert decay.mean[-1] < 1.15 * least and ramp.mean[-1] < 1.5 * least < constant.
 # You now know three things that keep VE up. The **features** may be unable to do better: that is the floor of notebook 02. Descent may
 # need more **time**. Or **noise** may hold the error on a second floor, above the first.
 #
-# Each leaves its own mark. The best fit shows the first, the forecast (4.4) adds the second, and the rest is noise.
+# We can tell them apart. The best fit's error is due to the features alone. The forecast (4.4) adds what is due to time, and
+# whatever a real run has above the forecast is noise.
 
 # %% [markdown]
 # Let us diagnose two of Sutton and Barto's experiments. We average 30 runs of 5,000 episodes. Their Figure 9.5 compares polynomials, at $\alpha = 10^{-4}$,
 # with Fourier cosines, at $\alpha = 5 \times 10^{-5}$.
 #
-# **Predict.** At order 5, the best polynomial has $\sqrt{\mathrm{VE}} = 0.0010$, and the best sum of cosines $0.0078$. Which will learn better?
+# **Predict.** At order 5, the best polynomial has $\sqrt{\mathrm{VE}} = 0.0010$, and the best sum of cosines $0.0079$. Which will learn better?
 
 
 # %%
@@ -652,8 +670,7 @@ right.set_title("Cosines arrive, and sit on a noise floor")
 vl.show(fig, alt="Polynomials and their forecasts fall slowly. Cosines fall fast, then level off.")
 
 # %% [markdown]
-# The cosines, and the forecasts say why. Even without noise, the polynomials would be far from their best fit. The powers of $z$ all look
-# alike, so some mixtures of them are almost zero everywhere, and the bowl is almost flat along those axes. A larger $\alpha$ would
+# The cosines, and the forecasts say why. Even without noise, the polynomials would be far from their best fit. As in notebook 02, the powers' bowl is almost flat along some axes. A larger $\alpha$ would
 # hurry them, but add to the noise that already lifts them above their forecast.
 #
 # The cosines' bowl is much rounder. Their forecast comes close to the best fit, and the gap above it is noise. *They* would gain from a schedule.
@@ -667,7 +684,9 @@ vl.show(fig, alt="Polynomials and their forecasts fall slowly. Cosines fall fast
 fig, ax = vl.figure(size=(7.5, 3.9))
 one, fifty = (
     diagnose(ax, vl.TileCoding(walk, n, 5, low=0.5, high=1000.5), 1e-4 / n, label, colour)
-    for n, label, colour in [(1, "1 tiling", plots.RED), (50, "50 tilings", plots.BLUE)]
+    for n, label, colour in zip(
+        [1, 50], ["1 tiling", "50 tilings"], plots.shades(3)[:2], strict=True
+    )
 )
 ax.set(ylabel="√VE", title="Figure 9.10: more tilings, a better fit")
 vl.show(fig, alt="One tiling levels off just above its best fit. Fifty tilings go on falling.")
@@ -690,32 +709,33 @@ vl.explore("monte carlo live")
 # %% [markdown] tags=["for-4.6"]
 # ## 8 · Features that learn
 #
-# The update $w \leftarrow w + \alpha\,(U - \hat v)\,\nabla\hat v$ never asked for $\hat v$ to be linear, only for its gradient. Here is a
-# **network** with one hidden layer:
+# The update $w \leftarrow w + \alpha\,(U - \hat v)\,\nabla\hat v$ never asked for $\hat v$ to be linear, only for its gradient. So let us find the gradient of
+# a **network** with one hidden layer, which turns the state's numbers $s_j$ into features of its own:
 #
-# $$h = \tanh(Wx + b), \qquad \hat v = u \cdot h$$
+# $$x = \tanh(Ws + c), \qquad \hat v = w^{\text{out}} \cdot x$$
 #
-# Hidden unit $j$ sums its inputs, $a_j = \sum_i W_{ji}\,x_i + b_j$, and squashes the sum: $h_j = \tanh a_j$. So $\hat v$ is linear in the
-# features $h$, but these now have weights of their own. Our $w$ is all of $W$, $b$ and $u$.
+# Hidden unit $i$ adds up its inputs and an *intercept*, $y_i = \sum_j W_{ij}\,s_j + c_i$, and squashes the sum: $x_i = \tanh y_i$. So $\hat v$ is
+# still linear in the features $x$, but these now have weights too. Our $w$ is all of $W$, $c$ and $w^{\text{out}}$.
 
 # %% [markdown]
 # ### Exercise 4.6 · A network's gradient · 12 min
 #
-# Derive the gradient of $\hat v$ (not of its error) with respect to $W$, $b$ and $u$. `W` has a row for each hidden unit.
+# Derive the gradient of $\hat v$ (not of its error) with respect to $W$, $c$ and $w^{\text{out}}$. `W` has a row for each hidden unit.
 #
-# Work backwards, and multiply the slopes along the way: how does $\hat v$ change with $h_j$, $h_j$ with $a_j$, and $a_j$ with the weight? The slope
-# of $\tanh$ at $a$ is $1 - \tanh^2 a$. This use of the chain rule is called **backpropagation**.
+# Work backwards, and multiply the slopes along the way: how does $\hat v$ change with $x_i$, $x_i$ with $y_i$, and $y_i$ with the weight? The slope
+# of $\tanh$ at $y$ is $1 - \tanh^2 y$. This use of the chain rule is called **backpropagation**.
 #
-# By hand first: one unit with $x = 2$, $W = 0.5$, $b = -1$ and $u = 3$ has $a = h = 0$. The slopes are $6$ for $W$, $3$ for $b$, and $0$ for $u$.
+# By hand first: one unit with $s = 2$, $W = 0.5$, $c = -1$ and $w^{\text{out}} = 3$ has $y = x = 0$. The slopes are $6$ for $W$,
+# $3$ for $c$, and $0$ for $w^{\text{out}}$.
 
 
 # %%
-def network_gradient(x, W, b, u):
-    """Return three arrays, with the shapes of `W`, `b` and `u`, in that order."""
+def network_gradient(s, W, c, w_out):
+    """Return three arrays, with the shapes of `W`, `c` and `w_out`, in that order."""
     ### BEGIN SOLUTION
-    h = np.tanh(W @ x + b)
-    back = u * (1 - h**2)
-    return np.outer(back, x), back, h
+    x = np.tanh(W @ s + c)
+    back = w_out * (1 - x**2)
+    return np.outer(back, s), back, x
     ### END SOLUTION
 
 
@@ -723,27 +743,30 @@ def network_gradient(x, W, b, u):
 vl.check("4.6", network_gradient)
 
 # %% [markdown]
-# First, your derived gradient meets your measured one. Then it trains eight hidden units on labels drawn at random from our stream. The library's
-# `vl.Network` runs beside it.
+# We first test your derived gradient against the numeric one of Exercise 4.1.
+#
+# [Notebook 02](02_tabular_vs_parametric.ipynb) fitted such a network to a stored batch. Yours has eight hidden units, and learns
+# from one label at a time, drawn at random from our stream. The library's `vl.Network` runs beside it.
 
 # %%
 gradient, whose = vl.yours("4.6", network_gradient)
 slopes, measurer = vl.yours("4.1", numeric_gradient)
-inputs = np.linspace(-1, 1, 1000)[:, None]  # each state, scaled
+inputs = np.linspace(-1, 1, 1000)[:, None]  # each state, as a number from −1 to 1
 
 
-def value(w, x):
-    return np.tanh(x * w[:8] + w[8:16]) @ w[16:]  # w holds W, b and u, end to end
+def value(w, s):
+    return np.tanh(s * w[:8] + w[8:16]) @ w[16:]  # w holds W, c and w_out, end to end
 
 
-def derived(w, x):
-    return np.concatenate(gradient(x, w[:8, None], w[8:16], w[16:]), axis=None)
+def derived(w, s):
+    return np.concatenate(gradient(s, w[:8, None], w[8:16], w[16:]), axis=None)
 
 
 w = first = rng.normal(0, 0.5, 24)
-for k, i in enumerate(rng.integers(len(seen), size=30_000)):
-    x = inputs[seen[i] - 1]
-    w = w + 0.02 * (1 - k / 30_000) * (outcomes[i] - value(w, x)) * derived(w, x)
+with np.errstate(all="ignore"):
+    for k, i in enumerate(rng.integers(len(seen), size=30_000)):
+        s = inputs[seen[i] - 1]
+        w = w + 0.02 * (1 - k / 30_000) * (outcomes[i] - value(w, s)) * derived(w, s)
 
 # %%
 network = vl.Network(walk, hidden=8, activation="tanh")
@@ -762,7 +785,7 @@ assert vl.exact.rms_error(walk, network, run.weights) < 0.12  # v̂ = 0 has 0.41
 # %% [markdown]
 # The same rule works, and nobody designed the features. What we lose is the forecast, because VE is no longer a bowl.
 #
-# Here is a proof. Flip the sign of every weight in your trained network. Each $h_j$ flips, and so does each $u_j$, so $\hat v$ is just as good as before.
+# To see that, flip the sign of every weight in your trained network. Each $x_i$ flips, and so does its output weight, so $\hat v$ is just as good as before.
 # But half way between the two lies $w = 0$, where $\hat v = 0$ everywhere. Two low points with a hill between them cannot happen in a bowl.
 
 # %% [markdown]
@@ -772,31 +795,30 @@ assert vl.exact.rms_error(walk, network, run.weights) < 0.12  # v̂ = 0 has 0.41
 #   average step goes straight downhill on VE.
 # - Monte Carlo's target is unbiased and noisy. TD's and DP's are quieter, but biased, and lead somewhere else.
 # - With linear features VE is a bowl. Its steepest axis limits $\alpha$, and its flattest sets the pace.
-# - A constant step size leaves a noise floor, but follows drift. A Robbins-Monro schedule converges, but stops listening.
+# - A constant step size leaves a noise floor, but follows drift. A Robbins–Monro schedule converges, but cannot follow drift.
 # - When a curve levels off, ask which it is: features, time or noise. Each has a different cure.
 
 # %% [markdown]
 # ## Questions
 #
-# <details><summary>You multiply every feature by 10. What must happen to α for learning to stay the same?</summary>
+# <details><summary><b>You multiply every feature by 10. What must happen to α for learning to stay the same?</b></summary>
 #
 # It must be divided by 100, since $\lVert x\rVert^2$ and every $\kappa$ grow a hundredfold. No step size is small or large in itself.
 # </details>
 #
-# <details><summary>You train on states drawn uniformly, with unbiased returns. Does SGD still converge?</summary>
+# <details><summary><b>You train on states drawn uniformly, with unbiased returns. Does SGD still converge?</b></summary>
 #
-# Yes, with a suitable schedule, but to the best fit for uniform weights. The states that you train on decide which error you minimise.
+# Yes, with a suitable schedule, but to the best fit for a uniform $\mu$. The states that you train on decide which error you minimise.
 # </details>
-
-# %% [markdown]
-# <details><summary>If v̂ were exactly right, would the TD target be biased?</summary>
+#
+# <details><summary><b>If v̂ were exactly right, would the TD target be biased?</b></summary>
 #
 # No. The Bellman equation says that $R + \gamma\,v_\pi(S')$ averages to $v_\pi(S)$. But with too few weights, $\hat v$ never is exactly right.
 # </details>
 #
-# <details><summary>Why not start a network at w = 0, as we do with linear features?</summary>
+# <details><summary><b>Why not start a network at w = 0, as we do with linear features?</b></summary>
 #
-# Look at your gradient. With $u = 0$ and $h = 0$, all three parts are zero, and nothing ever moves. Units that start equal also stay equal,
+# Look at your gradient. With $w^{\text{out}} = 0$ and $x = 0$, all three parts are zero, and nothing ever moves. Units that start equal also stay equal,
 # so the first weights are drawn at random.
 # </details>
 

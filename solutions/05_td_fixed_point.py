@@ -32,24 +32,23 @@ settings["measure"] = lambda run: vl.exact.rms_error(walk, groups, run.snapshots
 fig, (left, right) = vl.figure(1, 2, size=(10.5, 3.5))
 diagram(left, walk)
 left.set_title("The random walk")
-right.axhline(vl.exact.rms_error(walk, groups, best), label="least possible", **plots.EXACT)
+right.axhline(vl.exact.rms_error(walk, groups, best), label="best fit", **plots.EXACT)
 vl.plot([td, mc], right, ylabel="√VE", ylim=(0.04, 0.13), title="TD leaves the best weights")
+right.locator_params(axis="x", nbins=4)
+right.xaxis.set_major_formatter("{x:,g}")
 vl.show(fig, alt="A walk on 1,000 states. TD's error doubles from 0.054; Monte Carlo's stays low.")
 assert td.mean[-1] > 0.1 and mc.mean[-1] < 0.07
 
 # %% [markdown]
-# The walk starts in state 500, and ends by falling off the left (reward −1) or the right (+1). There is no
-# discount: $\gamma = 1$. Each of ten weights gives the value of a group of 100 states. (Monte Carlo, being noisier, took smaller steps above.)
-
-# %% [markdown]
-# [Notebook 04](04_gradient_descent.ipynb) judged weights by the value error, where $v$ is short for the true
-# $v_\pi$, and $\mu(s)$ is the share of time spent in $s$:
+# This is the random walk again, with $\gamma = 1$, and one weight for each of ten groups of 100 states. (Monte Carlo, being
+# noisier, took smaller steps than TD.)
 #
-# $$\mathrm{VE}(w) = \sum_s \mu(s)\,\big[v(s) - \hat v(s,w)\big]^2$$
-#
-# It lowered the error by sampled steps towards a target $U_t$:
+# Both learners use the rule (4.5) of [notebook 04](04_gradient_descent.ipynb), which moves an estimate towards a target $U_t$:
 #
 # $$w \leftarrow w + \alpha\,\big[U_t - \hat v(S_t,w)\big]\,\nabla\hat v(S_t,w)$$
+#
+# With Monte Carlo's unbiased target, that rule descends the value error VE. With a bootstrapped target, we saw dynamic
+# programming stop at twice the least √VE. TD is heading for the very same place.
 
 # %% [markdown] tags=["for-5.1", "for-5.2", "for-5.3", "for-5.6", "for-5.7"]
 # ## 1 · Half a gradient
@@ -110,7 +109,7 @@ learned = learn(your_td, steps, groups, alpha=0.02)
 
 fig, ax = vl.figure()
 draw.walk_values(ax, walk, "TD's values after 4,000 episodes")
-draw.staircase(ax, walk, best, label="best fit", color=plots.ORANGE)
+draw.staircase(ax, walk, best, label="best fit", **plots.EXACT)
 draw.staircase(ax, walk, learned, label=learner_label, color=plots.BLUE)
 ax.legend(loc="upper left")
 vl.show(fig, alt="The best staircase straddles the true values. TD's staircase is flatter.")
@@ -147,12 +146,13 @@ vl.show(fig, alt="State 0 leads to itself or to 1, paying 3. State 1 leads to 2,
 #
 # $$\delta\,x = \big[R - (x - \gamma x')^\top w\big]\,x = R\,x - x\,(x - \gamma x')^\top w$$
 #
-# Here $x\,y^\top$ is the **outer product**, the matrix with entries $x_i\,y_j$. Now hold $w$ still, draw the state
+# A column times a row is an **outer product**, a matrix: $x\,x'^\top$ has the entries $x_i\,x'_j$. Now hold $w$ still, draw the state
 # by its share $\mu(s)$ of the visits, and average over the step that follows:
 #
-# $$\mathbb E[\Delta w] = \alpha\,(b - Aw), \qquad A = \mathbb E\big[x\,(x - \gamma x')^\top\big], \quad b = \mathbb E[R\,x] \tag{5.2}$$
+# $$\mathbb E[\alpha\,\delta\,x] = \alpha\,(b - Aw), \qquad A = \mathbb E\big[x\,(x - \gamma x')^\top\big], \quad b = \mathbb E[R\,x] \tag{5.2}$$
 #
-# Neither $A$ nor $b$ depends on $w$. The whole problem has shrunk to one small matrix and one vector.
+# Neither the matrix $A$ nor the vector $b$ depends on $w$. (The letter $A$ also stands for an action, as in $A_t$. Both uses
+# are Sutton and Barto's, so we keep them.)
 
 # %% [markdown] tags=["for-5.2"]
 # With a model, those averages are sums over states. Let $P(s,s')$ be the chance of stepping from $s$ to $s'$, and $r(s)$
@@ -163,7 +163,7 @@ vl.show(fig, alt="State 0 leads to itself or to 1, paying 3. State 1 leads to 2,
 # A terminal state is worth 0 whatever the weights are. So its features count as zeros.
 
 # %% [markdown]
-# By hand, for the loop with $\gamma = 0.8$:
+# Here is (5.3) by hand, for the loop with $\gamma = 0.8$:
 #
 # | $s$ | $\mu$ | $x$ | $\bar x'$ | $x - \gamma\bar x'$ |
 # |---|---|---|---|---|
@@ -171,7 +171,7 @@ vl.show(fig, alt="State 0 leads to itself or to 1, paying 3. State 1 leads to 2,
 # | 1 | 0.25 | (0, 1) | (1, 1) | (−0.8, 0.2) |
 # | 2 | 0.25 | (1, 1) | (1, 0) | (0.2, 1) |
 #
-# The top left entry of $A$ is $0.5 \cdot 1 \cdot 0.6 + 0 + 0.25 \cdot 1 \cdot 0.2 = 0.35$. Work out one more:
+# The top left entry of $A$ is $0.5 \cdot 1 \cdot 0.6 + 0 + 0.25 \cdot 1 \cdot 0.2 = 0.35$. Work out one more entry, and compare:
 #
 # $$A = \begin{pmatrix} 0.35 & 0.05 \\ -0.15 & 0.3 \end{pmatrix}, \qquad b = \begin{pmatrix} 1.5 \\ 0 \end{pmatrix}$$
 
@@ -211,10 +211,12 @@ for _ in range(1000):
 settings = {"alpha": 0.02, "gamma": 0.8, "steps": 1000, "record_every": 10, "seed": seed}
 [runs] = vl.sweep(vl.semi_gradient_td, loop, pair, measure=lambda run: run.snapshots, **settings)
 fig, ax = vl.figure(size=(7.5, 3.5))
-for i, colour in enumerate([plots.BLUE, plots.SKY]):
-    plots.band(ax, runs.x, runs.values[:, :, i], f"TD's w[{i}]", color=colour, linewidth=4)
+for i, name in enumerate(["w₁", "w₂"]):
+    plots.band(ax, runs.x, runs.values[:, :, i], None if i else "TD", color=plots.BLUE, linewidth=4)
+    ax.text(1010, runs.mean[-1, i], name, va="center")
 ax.plot(path, label=[f"forecast by {whose}", None], **plots.EXACT)
 ax.set(xlabel="step", ylabel="weight", ylim=(-1.5, 4.5), title="TD on the loop, and its forecast")
+ax.xaxis.set_major_formatter("{x:,g}")
 ax.legend(title="mean of 30 runs, 95% interval", loc="lower right")
 vl.show(fig, alt="The two weights rise to 4 and 2, right along the dashed forecast.")
 assert abs(runs.mean[-30:].mean(axis=0) - [4, 2]).max() < 0.15
@@ -222,7 +224,7 @@ assert abs(runs.mean[-30:].mean(axis=0) - [4, 2]).max() < 0.15
 # %% [markdown]
 # They do. With a small step size, $w$ hardly moves while the states come and go, so it feels only their average.
 #
-# The explorer draws the average step as an arrow at every $w$. The star marks the *fixed point*, where the arrows vanish.
+# The explorer draws the average step, also called the **expected update**, as an arrow at every $w$. The star marks the *fixed point*, where the arrows vanish.
 
 # %%
 vl.explore("expected update")
@@ -240,12 +242,11 @@ vl.explore("expected update")
 #
 # $$w_{TD} = A^{-1} b \tag{5.4}$$
 #
-# It need not be the best fit, but it cannot be too far off. If the problem never ends, $\gamma < 1$, and states are
-# updated as often as they are visited, then
+# It need not be the best fit, but it cannot be too far off. Suppose that the problem never ends, that $\gamma < 1$, and that states are updated as often as they are visited. Then
 #
 # $$\mathrm{VE}(w_{TD}) \le \frac{1}{1-\gamma}\,\min_w \mathrm{VE}(w) \tag{5.5}$$
 #
-# Here $\mathrm{VE}(w) = \sum_s \mu(s)\,[v(s) - w \cdot x(s)]^2$, with no square root, and $v$ is short for $v_\pi$, the true values.
+# Here the value error is $\mathrm{VE}(w) = \sum_s \mu(s)\,[v(s) - w \cdot x(s)]^2$, with no square root, and $v$ is short for $v_\pi$, the true values.
 
 # %% [markdown]
 # For the loop, $w_{TD} = (4, 2)$. Check it: $0.35 \cdot 4 + 0.05 \cdot 2 = 1.5$, and $-0.15 \cdot 4 + 0.3 \cdot 2 = 0$.
@@ -256,7 +257,7 @@ vl.explore("expected update")
 # %% [markdown]
 # ### Exercise 5.3 · The fixed point and its error bound · 8 min
 #
-# Return (5.4), and the right side of (5.5). `np.linalg.solve(M, y)` solves $Mw = y$.
+# Return (5.4), and the right side of (5.5). `np.linalg.solve` solves a linear system.
 #
 # For the bound you need the best fit. With a row of `X` for each state, and $\mu$ on the diagonal of a matrix $D$, it solves
 # $X^\top D X\,w = X^\top D\,v$.
@@ -287,8 +288,8 @@ def error_bound(X, v, mu, gamma):
 vl.check("5.3", fixed_point, error_bound)
 
 # %% [markdown]
-# Back to the walk. Your 5.2 boils its million transition probabilities down to a 10 × 10 matrix, and your 5.3 solves it.
-# Neither has seen the episodes that your 5.1 learned from.
+# Back to the walk. Your `td_system` boils its million transition probabilities down to a 10 × 10 matrix, and your `fixed_point` solves the system.
+# Neither has seen the episodes that your `td_update` learned from.
 
 # %%
 your_solver, your_bound, whose = vl.yours("5.3", fixed_point, error_bound)
@@ -296,7 +297,8 @@ moves, rewards = vl.exact.model(walk)  # it leaves out the steps that end an epi
 visits = vl.exact.on_policy_distribution(walk)
 A, b = your_system(groups(walk.observations), moves.toarray(), rewards, visits, walk.terminal, 1.0)
 A, b = np.asarray(A), np.asarray(b)
-predicted = your_solver(A, b) if np.linalg.matrix_rank(A) == 10 else np.full(10, np.nan)
+with np.errstate(all="ignore"):  # a wrong answer may divide by zero
+    predicted = your_solver(A, b) if np.linalg.matrix_rank(A) == 10 else np.full(10, np.nan)
 
 fig, ax = vl.figure()
 draw.walk_values(ax, walk, "Learned from samples, and computed from the model")
@@ -316,25 +318,25 @@ print("√VE of it, and of the best fit:", vl.exact.rms_error(walk, groups, [w_t
 # fifth group.
 
 # %% [markdown]
-# And why flatter? To TD, a walker who has just crossed into a group is already a typical member of it. So it learns the values
-# of a *different* walk, whose walker forgets where in its group it stands.
+# Why is TD's staircase flatter than the best fit? TD gives a walker who has just crossed into a group the value of a typical
+# member of that group. So it learns the values of a *different* walk, whose walker forgets where in its group it stands.
 #
-# Visits thin out towards the ends. A typical member of a group therefore stands nearer its inner edge, and more often leaves inwards.
-# The forgetful walker is pulled towards the middle, so a head start is worth less to it.
+# Visits thin out towards the ends, so a typical member of a group stands nearer its inner edge, and more often leaves inwards.
+# The forgetful walker is therefore pulled towards the middle, and being near an end says less about how it will finish.
 
 # %% [markdown]
 # ### Why TD gets there
 #
-# A resting place could repel. To see that this one attracts, let $e = w - w_{TD}$. Since $b = A w_{TD}$, the average step turns
+# The weights can rest at $w_{TD}$, but does learning lead them there from elsewhere? Let $e = w - w_{TD}$. Since $b = A w_{TD}$, the average step turns
 # $e$ into $e - \alpha A e$, whose squared length is
 #
 # $$\|e\|^2 - 2\alpha\; e^\top\! A\,e + \alpha^2 \|Ae\|^2$$
 #
 # For a small $\alpha$ the last term is negligible. So the distance shrinks, provided that $e^\top\! A\,e > 0$ for every
-# $e \ne 0$. Such a matrix is called **positive definite**. With it, the first weights can be anything.
+# $e \ne 0$. Such a matrix is called **positive definite**. With one, the weights approach $w_{TD}$ from any start.
 
 # %% [markdown]
-# Is it? Put $y = e \cdot x$ and $y' = e \cdot x'$. By (5.2), and since $yy' \le \tfrac12(y^2 + y'^2)$,
+# Is our $A$ positive definite? Put $y = e \cdot x$ and $y' = e \cdot x'$. By (5.2), and since $yy' \le \tfrac12(y^2 + y'^2)$,
 #
 # $$e^\top\! A\,e = \mathbb E[y^2] - \gamma\,\mathbb E[y\,y'] \;\ge\; \mathbb E[y^2] - \tfrac\gamma2\big(\mathbb E[y^2] + \mathbb E[y'^2]\big)$$
 #
@@ -343,10 +345,10 @@ print("√VE of it, and of the best fit:", vl.exact.rms_error(walk, groups, [w_t
 #
 # $$e^\top\! A\,e \ge (1-\gamma)\,\mathbb E[y^2] > 0$$
 #
-# unless some feature is a combination of the others.
+# The last step needs $\gamma < 1$, and that no feature is a combination of the others, so that $y$ is not always 0.
 
 # %% [markdown]
-# So with step sizes that fall as in notebook 04, **linear TD converges**, provided that it is **on-policy**: it updates states as
+# So with a Robbins–Monro schedule from [notebook 04](04_gradient_descent.ipynb), **linear TD converges**, provided that it is **on-policy**: it updates states as
 # often as the policy visits them. A similar argument covers episodes with $\gamma = 1$. For a nonlinear $\hat v$ there is no
 # constant $A$, and no such guarantee.
 #
@@ -357,11 +359,12 @@ print("√VE of it, and of the best fit:", vl.exact.rms_error(walk, groups, [w_t
 rng, found = np.random.default_rng(seed), []
 for gamma in rng.uniform(0.1, 0.95, 200):
     chain = vl.FiniteProblem(0.98 * rng.dirichlet([0.1] * 6, 6) + 0.02 / 6, rng.normal(size=6))
-    F, v = rng.normal(size=(6, 3)), vl.exact.values(chain, gamma=gamma)
-    both = [f(chain, F, gamma=gamma) for f in (vl.exact.td_fixed_point, vl.exact.best_weights)]
-    error, least = vl.exact.value_error(chain, F, both, gamma=gamma)
-    assert error <= vl.exact.error_bound(chain, F, gamma=gamma)
-    bound = your_bound(F, v, vl.exact.on_policy_distribution(chain), gamma)
+    features, v = rng.normal(size=(6, 3)), vl.exact.values(chain, gamma=gamma)
+    solvers = vl.exact.td_fixed_point, vl.exact.best_weights
+    both = [solve(chain, features, gamma=gamma) for solve in solvers]
+    error, least = vl.exact.value_error(chain, features, both, gamma=gamma)
+    assert error <= vl.exact.error_bound(chain, features, gamma=gamma)
+    bound = your_bound(features, v, vl.exact.on_policy_distribution(chain), gamma)
     found.append((gamma, error / least, bound / least))
 
 fig, ax = vl.figure(size=(7.5, 3.5))
@@ -376,11 +379,11 @@ vl.show(fig, alt="Every problem's error lies between the least and the bound, wh
 # ## 4 · What TD is solving
 #
 # Think of a value function as one point, with a coordinate for each state. Measure squared lengths by
-# $\|y\|_\mu^2 = \sum_s \mu(s)\,y(s)^2$. Stack the features as the rows of $X$. Then all the value functions that we can express,
+# $\|f\|_\mu^2 = \sum_s \mu(s)\,f(s)^2$. Stack the features as the rows of $X$. Then all the value functions that we can express,
 # $\hat v = Xw$, form a **plane**.
 #
-# The **projection** $\Pi$ takes any point $y$ to the nearest one in the plane. What it drops is at right angles to every feature:
-# $X^\top D\,(y - Xw) = 0$, where $D$ has $\mu$ on its diagonal. Solve for $w$, and multiply by $X$:
+# The **projection** $\Pi$ takes any point $f$ to the nearest one in the plane. What it drops is at right angles to every feature:
+# $X^\top D\,(f - Xw) = 0$, where $D$ has $\mu$ on its diagonal. That is the equation of a best fit. Solve it for $w$, and multiply by $X$:
 #
 # $$\Pi = X\,(X^\top D X)^{-1} X^\top D \tag{5.6}$$
 #
@@ -391,7 +394,7 @@ vl.show(fig, alt="Every problem's error lies between the least and the bound, wh
 # transition matrix $P$, it is $\mathcal{T}\hat v = r + \gamma P\hat v$. Only the true values are left unchanged by it.
 #
 # So $\mathcal{T}\hat v - \hat v$ lists each state's expected TD error. Its squared length is the **Bellman error**, $\mathrm{BE}$.
-# But $\mathcal{T}\hat v$ usually sticks out of the plane, where no weights can follow. The part that they *can* follow is the
+# But $\mathcal{T}\hat v$ usually sticks out of the plane, where no weights can follow. The squared length of the part that they *can* follow is the
 # **projected Bellman error**:
 #
 # $$\mathrm{PBE} = \big\|\,\Pi\,(\mathcal{T}\hat v - \hat v)\,\big\|_\mu^2 \tag{5.7}$$
@@ -439,6 +442,9 @@ def projected_bellman_error(v_hat, Pi, P, r, mu, gamma):
 # %%
 vl.check("5.4", projection, projected_bellman_error)
 
+# %% [markdown]
+# We start TD at the loop's best fit, and draw its path over two maps of the weights: one of VE, and one of your PBE.
+
 # %%
 your_projection, your_pbe, whose = vl.yours("5.4", projection, projected_bellman_error)
 Pi, start = np.asarray(your_projection(X, mu)), vl.exact.best_weights(loop, X, gamma=0.8)
@@ -452,7 +458,7 @@ vl.show(fig, alt="One TD run, on two maps. It leaves the bottom of VE for the bo
 assert vl.exact.projected_bellman_error(loop, X, [4, 2], gamma=0.8) < 1e-20
 
 # %% [markdown]
-# One run, on two maps. What looked like walking uphill is a trip to the bottom of a different bowl.
+# What looked like walking uphill is a trip to the bottom of a different bowl.
 #
 # It is a common misreading that linear TD finds the global minimum of $\mathrm{VE}$, since that bowl has only one. But TD is
 # not descending that bowl. The explorer shows why it cannot stay at the bottom.
@@ -479,7 +485,8 @@ vl.explore("projection picture")
 # $$\Pi v - \hat v_{TD} = \Pi \mathcal{T} v - \Pi \mathcal{T}\,\hat v_{TD} = \gamma\,\Pi P\,(v - \hat v_{TD})$$
 
 # %% [markdown]
-# A projection never lengthens a vector. Nor does $P$: a squared average is at most the average square, and next states follow $\mu$.
+# A projection never lengthens a vector. Nor does $P$. It replaces each entry by an average over the next states, and the square of an average is at most the average of the squares.
+# Since next states follow $\mu$ too, those squares average to the old squared length.
 # So that side's squared length is at most $\gamma^2\,\mathrm{VE}(w_{TD})$. Put this into Pythagoras, and solve:
 #
 # $$\mathrm{VE}(w_{TD}) \le \frac{\min \mathrm{VE}}{1-\gamma^2} \le \frac{\min \mathrm{VE}}{1-\gamma}$$
@@ -489,7 +496,7 @@ vl.explore("projection picture")
 # %% [markdown] tags=["for-5.5"]
 # ## 5 · Trust the estimate less
 #
-# TD misses the best fit because its target is biased, by the estimate inside it. So take $n$ real rewards before using it. This is the **n-step return**:
+# TD misses the best fit because its target is biased, by the estimate inside it. So take $n$ real rewards before using the estimate. This is the **n-step return**:
 #
 # $$G_t^{(n)} = R_{t+1} + \gamma R_{t+2} + \dots + \gamma^{n-1} R_{t+n} + \gamma^n\,\hat v(S_{t+n}, w) \tag{5.9}$$
 #
@@ -541,7 +548,7 @@ vl.show(fig, alt="Left: TD's staircase is the exact one. Right: U-shaped errors,
 #
 # At $\lambda = 0$ it is TD(0)'s target. As $\lambda \to 1$ it becomes the whole return.
 #
-# Each of those returns begins with $R_{t+1}$. Then the share $1-\lambda$ stops at an estimate, and the share $\lambda$ carries on in the same way:
+# Each of those returns begins with $R_{t+1}$. Then the share $1-\lambda$ of them stops at an estimate, and the share $\lambda$ carries on in the same way:
 #
 # $$G_t^\lambda = R_{t+1} + \gamma\,\big[(1-\lambda)\,\hat v(S_{t+1}, w) + \lambda\,G_{t+1}^\lambda\big] \tag{5.11}$$
 #
@@ -613,7 +620,7 @@ faded = np.array([0.9 ** np.arange(len(R) - t) @ deltas[t:] for t in times])
 
 fig, (left, right) = vl.figure(1, 2, size=(10.5, 3.8), sharey=True)
 for n, colour in zip([1, 16, 1000], plots.shades(3), strict=True):
-    left.plot([your_n_step(R, values, t, n, 1.0) for t in times], color=colour, label=f"n = {n}")
+    left.plot([your_n_step(R, values, t, n, 1.0) for t in times], color=colour, label=f"n = {n:,}")
 right.plot(your_lambda(R, values, 1.0, 0.9), color=plots.GREEN, linewidth=4, label="λ-return")
 right.plot(values + faded, label="v̂ + faded TD errors", **plots.EXACT)
 for ax, title in [(left, "A larger n sees the end sooner"), (right, "λ = 0.9 blends them")]:
@@ -624,8 +631,8 @@ vl.show(fig, alt="Targets along an episode. The λ-return equals the estimate pl
 # %% [markdown]
 # ## 6 · Looking back instead
 #
-# Learning from the λ-return is the **forward view**: each state collects the TD errors to come, faded by $\gamma\lambda$ a step. It must wait
-# for the episode to end. Must we? Add up an episode's updates with $w$ frozen, and group the terms by error instead of by state:
+# Learning from the λ-return is the **forward view**: each state collects the TD errors to come, faded by $\gamma\lambda$ a step. Its drawback is
+# that it must wait for the episode to end. To remove the wait, add up an episode's updates with $w$ frozen, and group the terms by error instead of by state. With $x_t = x(S_t)$, and $k$ now the time of the error:
 #
 # $$\sum_t x_t \sum_{k \ge t} (\gamma\lambda)^{k-t}\,\delta_k \;=\; \sum_k \delta_k \underbrace{\sum_{t \le k} (\gamma\lambda)^{k-t}\,x_t}_{z_k}$$
 #
@@ -672,8 +679,11 @@ def td_lambda(w, episodes, alpha, gamma, lam):
 vl.check("5.6", td_lambda)
 
 # %% [markdown]
-# Do the two views really agree? With $w$ frozen, exactly. A real learner moves $w$ during the episode, so they part as $\alpha$ grows.
-# **True online TD(λ)** corrects the trace and the update, so as to match, at any $\alpha$, a forward view that is redone after every step.
+# With $w$ frozen, the two views make exactly the same total update, as the next cell confirms on our episode. A real learner
+# moves $w$ during the episode, so they part as $\alpha$ grows.
+#
+# **True online TD(λ)** closes that gap, with small corrections to the trace and the update. At any $\alpha$, it gives the weights
+# that we would get by redoing the forward view after every step, on the episode so far.
 
 # %%
 z, backward = np.zeros(10), np.zeros(10)
@@ -705,7 +715,7 @@ for name, view in views.items():  # the same episode, with steps so small that w
 your_traces, whose = vl.yours("5.6", td_lambda)
 cuts = np.flatnonzero(steps.terminated)[:-1] + 1
 pieces = np.split(groups(steps.states), cuts), np.split(steps.rewards, cuts)
-episodes = list(zip(*pieces, strict=True))  # the 4,000 episodes that your 5.1 learned from
+episodes = list(zip(*pieces, strict=True))  # the 4,000 episodes that your `td_update` learned from
 reached = {}
 for lam in (0.4, 0.8):
     w = np.zeros(10)
@@ -733,7 +743,7 @@ assert np.allclose(vl.exact.td_fixed_point(walk, groups, lam=1.0), best)
 # %% [markdown]
 # At the best fit: TD(1) ends where Monte Carlo does. So $\lambda$ is a dial between the two places that this notebook began with.
 #
-# Yet after 4,000 episodes, the learners with $\lambda = 1$ are still above their limit. Their noise adds to their error. So the
+# Yet after 4,000 episodes the learners with $\lambda = 1$ are still above their limit, because their targets are the noisiest. So the
 # best $\lambda$ depends on how long you can wait.
 
 # %%
@@ -748,7 +758,7 @@ vl.explore("between TD and Monte Carlo")
 # %% [markdown] tags=["for-5.7"]
 # ## 7 · Why not the whole gradient?
 #
-# A tempting repair for the semi-gradient: make TD an honest descent, on $\tfrac12\delta^2$. Both values in $\delta$ depend on $w$, and
+# It is tempting to repair the semi-gradient, and make TD a true gradient descent on $\tfrac12\delta^2$. Both values in $\delta$ depend on $w$, and
 # $\nabla\delta = \gamma x' - x$. So the **full-gradient** rule is
 #
 # $$w \leftarrow w + \alpha\,\delta\,(x - \gamma x') \tag{5.14}$$
@@ -799,13 +809,13 @@ draw.fork_values(right, {f"semi: {learner_label}": semi, f"full: {whose}": full}
 vl.show(fig, alt="The semi-gradient finds 0.5, 1 and 0; the full gradient 0.5, 0.75 and 0.25.")
 
 # %% [markdown]
-# The full gradient fails, with a table. It does minimise the mean of $\delta^2$, but that is the wrong thing to want.
+# The full gradient fails, even with a table. It does minimise the mean of $\delta^2$, but that is the wrong thing to want.
 #
-# The value $u$ of *win* appears in two errors, equally often: $u - 0.5$ on the way in, and $1 - u$ on the way out. The sum of their squares is least
-# at $u = 0.75$. So *win* is marked down to make the coin toss less surprising. A value should depend on what follows a state, and never on what came
+# The value $\hat v$ of *win* appears in two errors, equally often: $\hat v - 0.5$ on the way in, and $1 - \hat v$ on the way out. The sum of their squares is least
+# at $\hat v = 0.75$. So *win* is marked down to make the coin toss less surprising. A value should depend on what follows a state, and never on what came
 # before it.
 #
-# The walk is all coin tosses, so it fares worse still:
+# Every step of the walk is a toss, so there the full gradient does worse still:
 
 # %%
 w_full = vl.exact.full_gradient_weights(walk, groups)
@@ -828,29 +838,28 @@ for name, w in {"best fit": best, "semi-gradient": w_td, "full gradient": w_full
 # %% [markdown]
 # ## Questions
 #
-# <details><summary>Is TD's average step the gradient of some other error, then?</summary>
+# <details><summary><b>Is TD's average step the gradient of some other error, then?</b></summary>
 #
-# In general, no. If $b - Aw$ were $-\nabla J$, then $A$ would hold the second derivatives of $J$, and would be symmetric. The loop's is not:
+# In general, no. If $b - Aw$ were $-\nabla f$ for some error $f$, then $A$ would hold the second derivatives of $f$, and would be symmetric. The loop's is not:
 # $0.05 \ne -0.15$. TD ends at the bottom of $\mathrm{PBE}$ without following its gradient.
 # </details>
 #
-# <details><summary>Where is the fixed point if the features can express the true values?</summary>
+# <details><summary><b>Where is the fixed point if the features can express the true values?</b></summary>
 #
 # At the true values. The least error is 0, so the bound is 0 too. That is why tabular TD has no lasting bias.
 # </details>
-
-# %% [markdown]
-# <details><summary>You halve α. Does the fixed point move?</summary>
+#
+# <details><summary><b>You halve α. Does the fixed point move?</b></summary>
 #
 # No: neither $A$ nor $b$ holds $\alpha$. Learning is slower, and jitters less around the same point.
 # </details>
 #
-# <details><summary>You forget to reset the trace between episodes. What goes wrong?</summary>
+# <details><summary><b>You forget to reset the trace between episodes. What goes wrong?</b></summary>
 #
 # The last states of one episode get credit for the first errors of the next, which they did not lead to.
 # </details>
 #
-# <details><summary>You update some states more often than the policy visits them. Which step of the convergence proof breaks?</summary>
+# <details><summary><b>You update some states more often than the policy visits them. Which step of the convergence proof breaks?</b></summary>
 #
 # $\mathbb E[y'^2] = \mathbb E[y^2]$. Next states can now outweigh the updated ones, and $A$ need not be positive definite.
 # [Notebook 08](08_deadly_triad.ipynb) shows the weights blowing up.

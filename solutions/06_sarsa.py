@@ -35,8 +35,8 @@ vl.show(fig, alt="A car in a valley. Driving forward only rocks it. Swinging rea
 # The car's state $s$ is its position and velocity. Suppose you knew the value $v(s)$ of every state.
 # Could you drive?
 #
-# Not yet. You would also need a model, to say where each action leads. So for control we learn
-# **action values**: $q_\pi(s,a)$ is the expected return from taking action $a$ in $s$, and following
+# Not yet: you would also need a model, to say where each action leads. So for control we learn
+# action values. Recall that $q_\pi(s,a)$ is the expected return from taking action $a$ in $s$, and following
 # the policy $\pi$ afterwards. Choosing is then a matter of comparing three numbers.
 #
 # Here the discount is $\gamma = 1$, so $-q_\pi(s,a)$ is simply the number of steps still to go.
@@ -51,15 +51,15 @@ vl.show(fig, alt="A car in a valley. Driving forward only rocks it. Swinging rea
 # In NumPy, `w` has the shape (actions, features). `w[a] @ x` is one value, and `w @ x` is all of them.
 #
 # The gradient $\nabla\hat q(s,a,w)$ has the shape of `w`. It holds $x(s)$ in row $a$, and zeros in
-# the other rows. (Or describe each *pair* by features $x(s,a)$. Our rows are the case in which no two actions share one.)
+# the other rows.
 
 # %% [markdown]
-# For $x(s)$ we use the tile coding of [notebook 02](02_tabular_vs_parametric.ipynb). Eight grids,
-# called *tilings*, lie over the plane of position and velocity, each shifted a little. Every tile is a
-# feature: 1 if the state is in it, and 0 if not.
+# These rows are the blocks of the state-action features $x(s,a)$ in [notebook 02](02_tabular_vs_parametric.ipynb).
+# For $x(s)$ we take that notebook's tile coding: eight shifted grids, or *tilings*, over the plane of position and
+# velocity. Each tile's feature is 1 if the state is in it, and 0 if not.
 #
-# Eight features are active at once, so an update with the step size $\alpha$ moves a value by
-# $8\alpha$ times its error. That is why step sizes below are written like `0.5 / 8`: "go half way".
+# Eight features are 1 at once, so an update moves a value by $8\alpha$ times its error. That is why we write
+# step sizes like `0.5 / 8`, which means "go half way".
 
 # %%
 tiles = vl.TileCoding(car, tilings=8, tiles=8)
@@ -70,7 +70,7 @@ print(f"{len(x)} features, of which these are 1: {np.flatnonzero(x)}")
 # ### Mostly greedy
 #
 # An agent that always takes the best-looking action may never learn that another is better. An
-# **ε-greedy** agent explores with probability $\varepsilon$, picking uniformly among *all* $n$ actions.
+# **ε-greedy** agent explores with probability $\varepsilon$, picking uniformly among *all* the actions.
 # Otherwise it takes an action of the highest value, and breaks ties at random.
 #
 # With the values $(1, 3, 3)$ and $\varepsilon = 0.3$, each action gets $0.3/3 = 0.1$ from exploring.
@@ -91,12 +91,16 @@ def epsilon_greedy(q, epsilon, rng):
     ### BEGIN SOLUTION
     if rng.random() < epsilon:
         return rng.integers(len(q))
-    return rng.choice(np.flatnonzero(q == q.max()))
+    best = np.flatnonzero(q == q.max())
+    return best[rng.integers(len(best))]
     ### END SOLUTION
 
 
 # %%
 vl.check("6.1", epsilon_greedy)
+
+# %% [markdown]
+# Given the values $(1, 3, 3)$ many times, your function should choose in the shares that we worked out.
 
 # %%
 policy, whose = vl.yours("6.1", epsilon_greedy)
@@ -113,15 +117,14 @@ vl.show(fig, alt="The three actions' shares match the exact 0.1, 0.45 and 0.45."
 # %% [markdown]
 # ## 2 · One rule, many targets
 #
-# [Notebook 04](04_gradient_descent.ipynb)'s recipe carries over. We want $\hat q$ close to $q_\pi$ for the states and
-# actions that the policy really meets:
+# The recipe of [notebook 04](04_gradient_descent.ipynb) carries over. The value error now averages over the states
+# *and actions* that the policy meets:
 #
-# $$J(w) = \mathbb E_\pi\!\left[\big(q_\pi(S,A) - \hat q(S,A,w)\big)^2\right]$$
+# $$\mathrm{VE}(w) = \mathbb E_\pi\!\left[\big(q_\pi(S,A) - \hat q(S,A,w)\big)^2\right]$$
 #
-# By the chain rule, $-\tfrac12\nabla J = \mathbb E_\pi\big[(q_\pi - \hat q)\,\nabla\hat q\big]$. Each step
-# $(S_t, A_t)$ of a drive is a sample from that expectation, so we can descend one sample at a time.
-#
-# One thing is missing. Nobody knows $q_\pi(S_t, A_t)$.
+# By the chain rule, $-\tfrac12\nabla\mathrm{VE} = \mathbb E_\pi\big[(q_\pi - \hat q)\,\nabla\hat q\big]$. Each step
+# $(S_t, A_t)$ of a drive is a sample from that expectation, so we can descend one sample at a time. As before,
+# the catch is that nobody knows the true value $q_\pi(S_t, A_t)$.
 
 # %% [markdown] tags=["for-6.2", "for-6.3", "for-6.4", "for-6.5", "for-6.6"]
 # ### The update
@@ -132,8 +135,6 @@ vl.show(fig, alt="The three actions' shares match the exact 0.1, 0.45 and 0.45."
 #
 # With linear features, only the row of the action taken changes. It moves by
 # $\alpha \times \text{error} \times x(S_t)$.
-#
-# The methods of this notebook differ in their choice of $U_t$.
 
 # %% [markdown]
 # ### Exercise 6.2 · The Monte Carlo update · 10 min
@@ -186,7 +187,7 @@ def watch(learn, title):
 # %%
 update, whose = vl.yours("6.2", mc_update)
 fig = watch(lambda w: update(w, xs, actions, rewards, 0.3 / 8, 1.0), f"Monte Carlo: {whose}")
-vl.show(fig, alt="After three replays the values lie near the exact line along the whole drive.")
+vl.show(fig, alt="After three replays the values lie near the true ones along the whole drive.")
 
 # %% [markdown]
 # A few replays, and the whole drive is about right. So why use anything else?
@@ -202,7 +203,7 @@ vl.show(fig, alt="After three replays the values lie near the exact line along t
 #
 # $$U_t = R_{t+1} + \gamma\,\hat q(S_{t+1}, A_{t+1}, w) \tag{6.2}$$
 #
-# The name spells the five things used: $S, A, R, S', A'$. Note the primes: the target looks at the *next*
+# The name spells the five things used: $S, A, R, S', A'$. The target looks at the *next*
 # state, and at the action that will be taken there. If the episode has terminated, $U_t = R_{t+1}$.
 #
 # The TD error is now $\delta_t = U_t - \hat q(S_t,A_t,w)$. This is a semi-gradient method again: (6.1) treats the
@@ -273,7 +274,8 @@ vl.show(fig, alt="The values come right near the flag first. Far from it they si
 # | `env.reset()` | `observation, info` |
 # | `env.step(action)` | `observation, reward, terminated, truncated, info` |
 #
-# Either flag ends the episode. **Terminated** means that the task is over, and no reward can follow.
+# The episode ends when `terminated` or `truncated` is true.
+# **Terminated** means that the task is over, and no reward can follow.
 # **Truncated** means that we stopped watching: the next state is worth as much as ever.
 
 # %% [markdown]
@@ -333,8 +335,10 @@ settings = {"alpha": 0.5 / 8, "epsilon": 0, "episodes": 250, "runs": 100, "seed"
 library = vl.sweep({"Sarsa": vl.sarsa}, vl.MountainCar(), gym_tiles, measure="lengths", **settings)
 fig, ax = vl.figure()
 lengths = list(env.length_queue)
-ax.plot(range(1, len(lengths) + 1), lengths, ".", color=plots.ORANGE, label=f"one run of {whose}")
-vl.plot(library, ax, title="Sarsa on MountainCar-v0, with ε = 0")
+ax.plot(range(1, len(lengths) + 1), lengths, ".", color=plots.GREY, label=f"one run of {whose}")
+library[0].label = "mean of 100 runs, 95% interval"
+vl.plot(library, ax, colours=[plots.COLOURS["Sarsa"]], title="Sarsa on MountainCar-v0, with ε = 0")
+ax.legend(loc="lower left")
 vl.show(fig, alt="Episodes last the full 200 steps at first, then shorten to about 130.")
 assert library[0].values[:, -20:].mean() < 160
 
@@ -343,7 +347,7 @@ assert library[0].values[:, -20:].mean() < 160
 # Whatever the car tries turns out worse than it hoped, so the untried actions look best. It is driven away from
 # everywhere it has been, in wider and wider swings.
 #
-# This is a gift of these rewards and these first weights. Had the reward been 0 at each step and +1 at the flag,
+# Optimism depends on these rewards and these first weights. Had the reward been 0 at each step and +1 at the flag,
 # no weight would move before the first arrival, and the car would just dither. In general, keep $\varepsilon > 0$.
 
 # %% [markdown]
@@ -371,32 +375,32 @@ vl.explore("driving lesson")
 # **Try this.**
 # - Press play. The white curve is the drive, seen in the plane of states. Why is it a spiral?
 # - Choose *First try*. In the map of actions, white marks values that are still 0. Why are they all at the edge?
-# - Set 5 episodes. Each of them reached the flag. Does the greedy drive, which learns nothing on the
-#   way? What was getting the car out of the valley?
+# - Set 5 episodes. Each of them reached the flag. Does the greedy drive reach it too, although it learns
+#   nothing on the way? What was getting the car out of the valley?
 # - Choose *Expert*. Compare its policy with "push the way you are moving". Where do they differ?
 
 # %% [markdown]
 # ### The step size
 #
-# One run proves little, so here are 100 for each of three step sizes. That is Figure 10.2 at the book's own size,
-# about 25 million steps.
+# One run proves little, so here are 100 for each of three step sizes. This is the book's Figure 10.2.
 
 # %%
 book = {"epsilon": 0, "runs": 100, "seed": seed, "measure": "lengths"}
 sizes = {f"α = {step} / 8": step / 8 for step in (0.1, 0.2, 0.5)}
-curves = vl.sweep(vl.sarsa, car, tiles, alpha=sizes, episodes=500, **book)
+slow, middling, fast = curves = vl.sweep(vl.sarsa, car, tiles, alpha=sizes, episodes=500, **book)
 log_scale = {"yscale": "log", "ylim": (100, 1000)}
 fig, ax = vl.figure()
 vl.plot(curves, ax, colours=plots.shades(3), title="Larger steps learn sooner", **log_scale)
 vl.show(fig, alt="Three curves fall from 1,000 steps to under 200. The largest α falls first.")
-assert curves[0].mean.mean() > curves[1].mean.mean() > curves[2].mean.mean()
+assert slow.mean.mean() > middling.mean.mean() > fast.mean.mean()
 
 # %%
 vl.explore("sarsa settings")
 
 # %% [markdown]
 # **Try this.** Every move of a slider trains ten new agents.
-# - Raise the step size until learning breaks. At 1, an update lands exactly on its target. Where does it land at 2.2?
+# - Raise the step size until learning breaks. When α × tilings is 1, an update lands exactly on its target.
+#   Where does it land when that is 2.2?
 # - Raise ε. The cost-to-go rises too: Sarsa learns the values of the clumsy driver that it really is.
 # - With *One grid*, the features are a plain table of cells. What has been lost?
 
@@ -467,6 +471,8 @@ for name, targets in {"Expected Sarsa": averaged, "Q-learning": greedy}.items():
     ax.plot(np.cumsum(targets - sampled), color=plots.COLOURS[name], label=name)
 ax.axhline(0, label="no difference", **plots.EXACT)
 ax.set(xlabel="step", ylabel="target minus Sarsa's, summed", title=f"Three targets: {whose}")
+ax.xaxis.set_major_formatter("{x:,g}")
+ax.yaxis.set_major_formatter("{x:,g}")
 ax.legend()
 vl.show(fig, alt="Expected Sarsa's sum wanders near zero, while Q-learning's climbs steadily.")
 
@@ -485,6 +491,7 @@ curves = vl.sweep({"Monte Carlo": vl.mc_control}, patient, tiles, alpha=0.02 / 8
 curves += vl.sweep(one_step, patient, tiles, alpha=0.3 / 8, **race)
 fig, ax = vl.figure()
 vl.plot(curves, ax, smooth=5, title="Here, what matters is to bootstrap at all")
+ax.yaxis.set_major_formatter("{x:,g}")
 vl.show(fig, alt="The one-step methods fall together to 150 steps, and Monte Carlo slowly to 300.")
 assert all(curves[0].mean.mean() > 2 * curve.mean.mean() for curve in curves[1:])
 
@@ -504,38 +511,37 @@ assert all(curves[0].mean.mean() > 2 * curve.mean.mean() for curve in curves[1:]
 #
 # $$G_t^{(n)} = R_{t+1} + \gamma R_{t+2} + \dots + \gamma^{n-1} R_{t+n} + \gamma^n\,\hat q(S_{t+n}, A_{t+n}, w)$$
 #
-# **Predict.** On the random walk, a middling $n$ learned fastest. Which $n$ wins on the hill, and does it want larger or smaller
-# steps than $n = 1$? These are the book's Figures 10.3 and 10.4.
+# **Predict.** On the random walk, a middling $n$ learned fastest. Which $n$ wins on the hill, and does it want a larger or a smaller
+# $\alpha$ than $n = 1$? These are the book's Figures 10.3 and 10.4.
 
 # %%
-[one] = vl.sweep(vl.n_step_sarsa, car, tiles, n=[1], alpha=0.5 / 8, episodes=500, **book)
+fast.label = "n = 1"  # this is plain Sarsa, which we ran above with α = 0.5 / 8
 [eight] = vl.sweep(vl.n_step_sarsa, car, tiles, n=[8], alpha=0.3 / 8, episodes=500, **book)
 sweeps, early = {}, book | {"episodes": 50, "measure": lambda run: run.lengths.mean()}
 for n, largest in {1: 1.7, 2: 1.6, 4: 1.4, 8: 0.9, 16: 0.5}.items():
-    alphas = np.linspace(0.2, 1, 6) * largest / 8
+    alphas = np.linspace(0.2, 1, 5) * largest / 8
     sweeps[n] = vl.sweep(vl.n_step_sarsa, car, tiles, n=n, alpha=alphas, **early)
 lowest = {n: min(curve.mean for curve in curves) for n, curves in sweeps.items()}
-assert eight.mean.mean() < one.mean.mean() and lowest[4] < min(lowest[1], lowest[16])
+assert eight.mean.mean() < fast.mean.mean() and lowest[4] < min(lowest[1], lowest[16])
 
 fig, (left, right) = vl.figure(1, 2, size=(10.5, 3.9))
-vl.plot([one, eight], left, colours=plots.shades(5)[::3], title="Eight steps beat one", **log_scale)
+vl.plot([fast, eight], left, colours=plots.shades(5)[::3], title="n = 8 beats n = 1", **log_scale)
 draw.by_step_size(right, sweeps, tilings=8)
 vl.show(fig, alt="Left: n = 8 learns faster than n = 1. Right: U-shaped curves, lowest for n = 4.")
 
 # %% [markdown]
-# About 4, with smaller steps: a longer target holds more noise. With the right $\alpha$, though, the margins are thin.
+# About 4, with a smaller $\alpha$: a longer target holds more noise. With the right $\alpha$, though, the margins are thin.
 #
-# As before, we need not choose. The λ-return $G_t^\lambda$ averages over all $n$, and using it as $U_t$ is the forward view. The
-# steps that led to (5.12) work for $\hat q$ too. With $w$ frozen,
+# As in notebook 05, we need not choose one $n$. The λ-return $G_t^\lambda$ averages over all of them, and using it as $U_t$ is the
+# forward view. The steps that led to (5.12) work for $\hat q$ too. With $w$ frozen,
 #
 # $$G_t^\lambda - \hat q(S_t,A_t,w) = \delta_t + \gamma\lambda\,\delta_{t+1} + (\gamma\lambda)^2\,\delta_{t+2} + \dots$$
 
 # %% [markdown] tags=["for-6.6"]
 # ### The backward view
 #
-# Each TD error is owed to the current step in full, to the step before it times $\gamma\lambda$, to the one before that times
-# $(\gamma\lambda)^2$, and so on. The eligibility trace $z$ keeps those accounts. It is a fading sum of past gradients, so it now has a
-# row for each action.
+# As in TD(λ), an eligibility trace $z$ passes each TD error back to earlier steps, faded by $\gamma\lambda$ a step. The trace is a
+# fading sum of past gradients, so it now has a row for each action.
 #
 # **Sarsa(λ)** sets $z = 0$ at the start of each episode. At every step it finds Sarsa's $\delta_t$, and then
 #
@@ -576,21 +582,21 @@ vl.check("6.6", sarsa_lambda_update)
 # %%
 update, whose = vl.yours("6.6", sarsa_lambda_update)
 fig = watch(lambda w: update(w, xs, actions, rewards, 0.3 / 8, 1.0, 0.9), f"Sarsa(0.9): {whose}")
-vl.show(fig, alt="With a trace, 20 replays bring the whole drive close to the exact line.")
+vl.show(fig, alt="With a trace, 20 replays bring the whole drive close to the true values.")
 
 # %% [markdown]
-# The same drive and the same step size as for Sarsa. After 20 replays, Sarsa had only the last 15 steps right. Now nearly all of
-# them are close.
+# On this drive and with this step size, 20 replays gave Sarsa only the last 15 steps. With a trace, nearly all are close.
 
 # %% [markdown] tags=["for-6.7"]
 # ### Three kinds of trace
 #
-# The car stays in one tile for many steps, and an **accumulating** trace adds 1 at each of them. It can pile up towards
+# The car stays in one tile for many steps, and an **accumulating** trace, that of (6.3), adds 1 at each of them. It can pile up towards
 # $1/(1-\gamma\lambda)$. With $\gamma\lambda = 0.9$, that acts like a step size ten times as large. There are two cures:
 #
 # - A **replacing** trace sets an active feature's entry to 1. It is meant for features that are 0 or 1.
-# - A **true online** trace adds $(1 - \alpha\gamma\lambda\, z \cdot x)\,x$, less when the trace is already high. With one
-#   further correction to $w$, it matches a forward view that is redone after every step.
+# - A **true online** trace adds $(1 - \alpha\gamma\lambda\, z_a \cdot x)\,x$ to the row $z_a$ of the action taken,
+#   so it adds less when that row is already high. With one
+#   further correction to $w$, that gives the control version of true online TD(λ).
 
 # %%
 vl.explore("kinds of trace")
@@ -600,6 +606,9 @@ vl.explore("kinds of trace")
 # - Choose *Piling up*. How high does the trace go, and what happens to learning?
 # - Lower the step size until the accumulating trace does its best. By what factor did you have to lower it?
 # - Set λ = 0 and change the kind of trace. Why does learning stay the same?
+
+# %% [markdown]
+# The explorer trains ten agents. With 30, we can check that a trace with $\lambda = 0.9$ really gains over none.
 
 # %%
 early = book | {"episodes": 20, "runs": 30, "alpha": 0.5 / 8}
@@ -655,7 +664,7 @@ assert careful.v([-0.5, 0]) < -85 and faulty.v([-0.5, 0]) > -35 and arrivals[0] 
 # %% [markdown]
 # ## 7 · Does it ever settle?
 #
-# In supervised learning the examples hold still. Here they do not. New weights make a new policy, which has other true values
+# In notebooks 04 and 05 the policy was fixed, and linear learners converged. Here, new weights make a new policy, which has other true values
 # and visits other states. And since weights are shared, improving the values in one place disturbs them in another.
 #
 # So with approximation, ε-greedy Sarsa need not converge. It can **chatter** among policies for ever. Below, we test
@@ -678,6 +687,7 @@ for (label, alpha), colour in zip(step_sizes.items(), [plots.GREY, plots.BLUE], 
     late.append(np.array(tests[200:]))
 ax.set(xlabel="episodes of training", ylabel="steps of the greedy policy", ylim=(94, 130))
 ax.set_title("Two single runs: more training is not always better")
+ax.xaxis.set_major_formatter("{x:,g}")
 ax.legend(loc="upper right")
 vl.show(fig, alt="Both policies keep getting worse and better. With a falling α, less so.")
 swings = abs(np.diff(late)).mean(axis=1)  # the mean change from one test to the next
@@ -739,11 +749,11 @@ vl.show(fig, alt="With good settings, returns rise from −200 and cross the lin
 # %%
 acrobot = gymnasium.make("Acrobot-v1")
 cosines = vl.Fourier(acrobot, order=2, damped=True)
-settings = {"alpha": 0.001, "lam": 0.9, "epsilon": 0, "episodes": 150, "runs": 6, "seed": seed}
+settings = {"alpha": 0.001, "lam": 0.9, "epsilon": 0, "episodes": 60, "runs": 6, "seed": seed}
 curves = vl.sweep({"Sarsa(λ)": vl.sarsa_lambda}, acrobot, cosines, workers=1, **settings)
 fig, ax = vl.figure(size=(7.5, 3.4))
 vl.plot(curves, ax, smooth=5, title="Sarsa(λ) learns to swing Acrobot up")
-vl.show(fig, alt="Returns on Acrobot rise from about −450 to about −100.")
+vl.show(fig, alt="Returns on Acrobot rise from about −400 to about −115.")
 assert np.median(curves[0].values[:, -30:]) > -150
 
 # %% [markdown]
@@ -758,27 +768,26 @@ assert np.median(curves[0].values[:, -30:]) > -150
 # %% [markdown]
 # ## Questions
 #
-# <details><summary>A friend uses the target R + γ v̂(S). What are the two faults?</summary>
+# <details><summary><b>A friend uses the target R + γ v̂(S). What are the two faults?</b></summary>
 #
 # It looks at the state just left, not at $S'$, so no news ever travels backwards. On the hill, its error is −1 whatever the weights
 # are, and the values sink for ever. And it uses $\hat v$, which a control agent has not learned. The target is $R + \gamma\,\hat q(S', A', w)$.
 # </details>
 #
-# <details><summary>You start all values at −1,000, not at 0, and keep ε = 0. What happens?</summary>
+# <details><summary><b>You start all values at −1,000, not at 0, and keep ε = 0. What happens?</b></summary>
 #
 # The first episode is just the same: a tried action still sinks below the untried ones. But each arrival lifts the values along its
 # route, until familiar ground looks far better than anything untried. The car clings to it, and most runs get *worse*: after 500 episodes
 # they average about 400 steps, against 120. Try `vl.sarsa(patient, tiles, alpha=0.5 / 8, epsilon=0, episodes=500, weights=-1000 / 8)`.
 # </details>
-
-# %% [markdown]
-# <details><summary>When is it right to treat a time limit as terminal?</summary>
+#
+# <details><summary><b>When is it right to treat a time limit as terminal?</b></summary>
 #
 # When the limit is part of the task, as in a game that lasts 90 minutes. Then the time left belongs in the state, since the
 # same position is worth more or less as the clock runs down.
 # </details>
 #
-# <details><summary>Why does Sarsa's cost-to-go grow with ε, while Q-learning's does not?</summary>
+# <details><summary><b>Why does Sarsa's cost-to-go grow with ε, while Q-learning's does not?</b></summary>
 #
 # Sarsa's targets include the exploring actions, so it learns the values of the policy that it follows. With $\varepsilon = 0.4$, the start's
 # cost-to-go grows from about 100 to 200 or more. Q-learning's targets always take the best action, and its guess stays near 100.

@@ -1,11 +1,12 @@
 # %% [markdown]
 # # 08 · The deadly triad: when does it blow up?
 #
-# Here is an easy problem. It has seven states, and every reward is 0, so every value is 0. The features can express
-# that exactly. Yet TD's error grows without limit, and a smaller step size only delays it. What went wrong?
+# Here is an easy problem. It has seven states, and every reward is 0, so every value is 0. The
+# features can express that exactly. Yet TD's error grows without limit, and a smaller step size
+# only delays it. What went wrong?
 #
-# By the end you will be able to name the three ingredients of this failure, tell from one matrix whether it will
-# happen, and write two methods that prevent it.
+# By the end you will be able to name the three ingredients of this failure, tell from one matrix
+# whether it will happen, and write two methods that prevent it.
 #
 # *About 90 minutes. Stuck on an exercise? Run `vl.hint("8.1")`, up to three times.*
 
@@ -28,12 +29,13 @@ task = policies | {"gamma": 0.99}
 
 # %%
 fig, (left, right) = vl.figure(1, 2, size=(10, 3.3))
-for alpha, colour in zip([0.01, 0.003, 0.001], plots.shades(3), strict=True):
+for alpha, colour in zip([0.01, 0.003, 0.001], plots.shades(3)[::-1], strict=True):
     budget = {"steps": 10_000, "record_every": 10, "seed": seed, "warn": False}
     run = vl.off_policy_td(baird, features, alpha=alpha, weights=first, **budget, **task)
     errors = vl.exact.rms_error(baird, X, run.snapshots, **task)
     left.semilogy(run.recorded_at, errors, color=colour, label=f"α = {alpha}")
 left.set(xlabel="step", ylabel="√VE", title="Three runs of TD: more data, more error")
+left.xaxis.set_major_formatter("{x:,g}")
 left.legend()
 triad.circles(right)
 vl.show(fig, alt="Errors soar at three step sizes. The triad's three circles overlap.")
@@ -41,13 +43,14 @@ vl.show(fig, alt="Errors soar at three step sizes. The triad's three circles ove
 # %% [markdown]
 # ## 1 · Chasing your own tail
 #
-# Start with two states and one weight. The first state has the feature $x = 1$ and the second has $x = 2$, so their
-# estimates are $w$ and $2w$. A step from the first to the second pays 0.
+# Start with two states and one weight. The first state has the feature $x = 1$ and the second has
+# $x = 2$, so their estimates are $w$ and $2w$. A step from the first to the second pays 0.
 #
-# Say $w = 10$. The step leads from a state worth 10 to one worth 20, so TD raises the first estimate. It can only do that
-# by raising $w$.
+# Say $w = 10$. The step leads from a state worth 10 to one worth 20, so TD raises the first
+# estimate. It can only do that by raising $w$.
 #
-# **Predict.** We repeat this one update, with $\gamma = 0.9$. Does the first estimate catch up with its target?
+# **Predict.** We repeat this one update, with $\gamma = 0.9$. Does the first estimate catch up with
+# its target?
 
 # %%
 fig, ax = vl.figure(size=(6, 2.2))
@@ -58,14 +61,16 @@ vl.show(fig, alt="A state worth w leads to one worth 2w, with no reward. The res
 # %% [markdown]
 # ### Exercise 8.1 · w → 2w · 5 min
 #
-# Semi-gradient TD(0) learns from a step with the features $x$, then $x'$, and no reward, by
+# Given a step from the feature $x$ to $x'$ with no reward, the
+# [semi-gradient TD(0)](05_td_fixed_point.ipynb) update is
 #
 # $$\delta = \gamma\, w x' - w x, \qquad w \leftarrow w + \alpha\,\delta\, x \tag{8.1}$$
 #
-# Here `w`, `x` and `x_next` are plain numbers. Learn from the same step `times` times, and return the last $w$.
+# Here `w`, `x` and `x_next` are plain numbers. Learn from the same step `times` times, and return
+# the last $w$.
 #
-# By hand first: $w = 10$, $x = 1$, $x' = 2$, $\gamma = 0.9$ and $\alpha = 0.1$ give $\delta = 8$ and $w = 10.8$.
-# What is the next $\delta$?
+# By hand first: $w = 10$, $x = 1$, $x' = 2$, $\gamma = 0.9$ and $\alpha = 0.1$ give $\delta = 8$
+# and $w = 10.8$. What is the next $\delta$?
 
 
 # %%
@@ -96,15 +101,16 @@ ax.legend()
 vl.show(fig, alt="w shrinks for γ = 0.2, stays at 10 for 0.5, and soars for 0.7 and 0.9.")
 
 # %% [markdown]
-# It never does. Whenever the estimate gains 1, its target gains $2\gamma = 1.8$, so the next $\delta$ is 8.64. Put $x = 1$
-# and $x' = 2$ into (8.1):
+# It never does. Whenever the estimate gains 1, its target gains $2\gamma = 1.8$, so the next
+# $\delta$ is 8.64. Put $x = 1$ and $x' = 2$ into (8.1):
 #
 # $$w \leftarrow \big(1 + \alpha\,(2\gamma - 1)\big)\,w$$
 #
-# For $\gamma > \tfrac12$ the factor exceeds 1, *whatever* the positive step size. The weight **diverges**: it grows without limit.
+# For $\gamma > \tfrac12$ the factor exceeds 1, *whatever* the positive step size. The weight
+# **diverges**: it grows without limit.
 #
-# An agent that walked on would next update the second state. There it would find that $2w$ was too much, and pull $w$ down.
-# We skipped that update.
+# An agent that walked on would next update the second state, find that $2w$ was too much, and pull
+# $w$ down. We skipped that update.
 
 # %% [markdown]
 # ### Three ingredients
@@ -115,45 +121,52 @@ vl.show(fig, alt="w shrinks for γ = 0.2, stays at 10 for 0.5, and soars for 0.7
 # | **Bootstrapping** | Targets contain estimates, as in TD and dynamic programming (DP) | The next estimate is the target | Fast learning, from every step |
 # | **Off-policy learning** | Updates are not spread as the evaluated policy's visits are | The next estimate is never corrected | Exploring; old data |
 #
-# Together they are the **deadly triad**. But would a real agent ever skip updates like that?
+# Together they are the **deadly triad**. But would a real agent ever skip updates like that? It
+# can, when it follows one policy and learns about another, as Q-learning did in notebook 06.
 
 # %% [markdown] tags=["for-8.2", "for-8.3", "for-8.5", "for-8.6"]
 # ## 2 · Learning about a policy that you do not follow
 #
-# An off-policy agent acts by a **behaviour policy** $b$, and wants the values of a **target policy** $\pi$. It corrects for the
-# difference with the **importance ratio** of the action that it took:
+# An off-policy agent acts by a **behaviour policy** $b(a \mid s)$, and wants the values of a
+# **target policy** $\pi(a \mid s)$. It corrects for the difference with the **importance ratio** of
+# the action $A_t$ that it took:
 #
 # $$\rho_t = \frac{\pi(A_t \mid S_t)}{b(A_t \mid S_t)}$$
 #
-# Why does that work? Take any quantity $f(a)$, and average $\rho f$ over the behaviour's actions:
+# Why does that work? Take any quantity $Y(a)$, and average $\rho Y$ over the behaviour's actions:
 #
-# $$\sum_a b(a \mid s)\,\frac{\pi(a \mid s)}{b(a \mid s)}\,f(a) = \sum_a \pi(a \mid s)\,f(a)$$
+# $$\sum_a b(a \mid s)\,\frac{\pi(a \mid s)}{b(a \mid s)}\,Y(a) = \sum_a \pi(a \mid s)\,Y(a)$$
 #
-# That is its average under $\pi$, provided that $b$ sometimes takes every action that $\pi$ does.
+# That is its average under $\pi$, provided that the behaviour sometimes takes every action that
+# $\pi$ does.
 
 # %% [markdown] tags=["for-8.2", "for-8.3", "for-8.5", "for-8.6"]
 # ### Off-policy TD
 #
-# Take for $f$ the whole update of [semi-gradient TD(0)](05_td_fixed_point.ipynb). With $\hat v(s,w) = w \cdot x(s)$, and writing $x$ and $x'$ for the features before and after a step,
+# Take for $Y$ the whole update of semi-gradient TD(0). With $\hat v(s,w) = w \cdot x(s)$, and
+# writing $x$ and $x'$ for the features before and after a step,
 #
 # $$\delta = R + \gamma\, w \cdot x' - w \cdot x, \qquad w \leftarrow w + \alpha\,\rho\,\delta\, x \tag{8.2}$$
 #
-# If $\pi$ would never take the action, $\rho = 0$, and the step teaches nothing. These problems never end, so there is always a next value.
+# If $\pi$ would never take the action, $\rho = 0$, and the step teaches nothing. These problems
+# never end, so there is always a next value.
 
 # %% [markdown]
 # ### Exercise 8.2 · Importance ratios and off-policy TD · 7 min
 #
-# Apply (8.2) once. The arrays `pi` and `b` hold each action's probability in the state that was left.
+# Apply (8.2) once. The arrays `pi` and `behaviour` hold $\pi(a \mid s)$ and $b(a \mid s)$ for each
+# action, in the state that was left.
 #
-# By hand first: let $w = (1, 2)$, $x = (1, 0.5)$, $x' = (0.5, 1)$, $R = 1$ and $\gamma = 0.8$, so $\delta = 1$. With $\pi = (0.2, 0.8)$ and
-# $b = (0.6, 0.4)$, action 1 has $\rho = 2$. Then $\alpha = 0.1$ gives $w = (1.2,\ 2.1)$.
+# By hand first: let $w = (1, 2)$, $x = (1, 0.5)$, $x' = (0.5, 1)$, $R = 1$ and $\gamma = 0.8$, so
+# $\delta = 1$. If `pi` is $(0.2, 0.8)$ and `behaviour` is $(0.6, 0.4)$, action 1 has $\rho = 2$.
+# Then $\alpha = 0.1$ gives $w = (1.2,\ 2.1)$.
 
 
 # %%
-def off_policy_update(w, x, action, reward, x_next, pi, b, alpha, gamma):
+def off_policy_update(w, x, action, reward, x_next, pi, behaviour, alpha, gamma):
     """Return the new weights. Leave the array `w` itself as it was."""
     ### BEGIN SOLUTION
-    rho = pi[action] / b[action]
+    rho = pi[action] / behaviour[action]
     delta = reward + gamma * w @ x_next - w @ x
     return w + alpha * rho * delta * x
     ### END SOLUTION
@@ -165,10 +178,12 @@ vl.check("8.2", off_policy_update)
 # %% [markdown]
 # ### Baird's star
 #
-# This is the problem of the opening figure. Each circle shows a state's estimate. All rewards are 0, and $\gamma = 0.99$.
+# This is the problem of the opening figure. Each circle shows a state's estimate. All rewards are
+# 0, and $\gamma = 0.99$.
 #
-# The target policy always takes the solid action, so it stays in the lower state for ever. The behaviour policy takes it one
-# time in seven, and so visits all seven states equally often. Thus $\rho = 7$ for a solid step, and $\rho = 0$ for a dashed one.
+# The target policy always takes the solid action, so it stays in the lower state for ever. The
+# behaviour policy takes it one time in seven, and so visits all seven states equally often. Thus
+# $\rho = 7$ for a solid step, and $\rho = 0$ for a dashed one.
 
 # %%
 fig, ax = vl.figure(size=(9, 4))
@@ -177,12 +192,16 @@ ax.set_title("Baird's star: seven states, eight weights, no rewards")
 vl.show(fig, alt="Solid arrows lead to the one lower state, dashed arrows to the six upper ones.")
 
 # %% [markdown]
-# On the left, your update learns from 1,000 steps of the behaviour policy. On the right, **semi-gradient DP** uses no samples. In each
-# *sweep* it computes all seven states' expected updates from the model, and applies their average. Any method can be run like that, and we then call it *expected*.
+# On the left, your update learns from 1,000 steps of the behaviour policy. On the right is the
+# semi-gradient DP of [notebook 04](04_gradient_descent.ipynb), which uses no samples. In each
+# **sweep** it computes all seven states' **expected updates** from the model, and applies their
+# average. Any method can be run on expected updates in this way.
 #
-# The settings are those of Sutton and Barto's Figure 11.2: $\alpha = 0.01$, starting from $w = (1,1,1,1,1,1,10,1)$.
+# The settings are those of Sutton and Barto's Figure 11.2: $\alpha = 0.01$, starting from
+# $w = (1,1,1,1,1,1,10,1)$.
 #
-# **Predict.** Ratios of 7 and 0 make the updates very noisy. If we remove all the noise, will the weights settle?
+# **Predict.** Ratios of 7 and 0 make the updates very noisy. If we remove all the noise, will the
+# weights settle?
 
 # %%
 update, whose = vl.yours("8.2", off_policy_update)
@@ -209,46 +228,60 @@ right.legend()
 vl.show(fig, alt="In both panels w8 grows to hundreds, w1 to w6 follow, and w7 stays small.")
 
 # %% [markdown]
-# They will not: noise was never the cause. Every upper state chases the lower one, and in doing so raises $w_8$. The lower state
-# holds $2w_8$, so it runs ahead. It is w → 2w, six times over.
+# They will not: noise was never the cause. Every upper state chases the lower one, and in doing so
+# raises $w_8$. The lower state holds $2w_8$, so it runs ahead. It is w → 2w, six times over.
 #
-# Did the ratio fail? No, but it repairs only half of the mismatch. It corrects *which action* is taken in a state. It does not correct
-# *which states* are updated. The target policy spends all its time in the lower state, and that state gets one update in seven.
+# Did the ratio fail? No, but it repairs only half of the mismatch. It corrects *which action* is
+# taken in a state. It does not correct *which states* are updated. The target policy spends all its
+# time in the lower state, and that state gets one update in seven.
 
 # %% [markdown] tags=["for-8.3"]
 # ## 3 · One matrix decides
 #
-# Can we foresee divergence without a run? Average the update $\alpha\rho\delta x$ over the steps of the behaviour policy, as
-# [notebook 05](05_td_fixed_point.ipynb) did on-policy. With no rewards, $\delta = -(x - \gamma x') \cdot w$, so
+# Can we foresee divergence without a run? Average the update $\alpha\rho\delta x$ over the
+# behaviour's steps, written $\mathbb E_b$, as [notebook 05](05_td_fixed_point.ipynb) did on-policy.
+# With no rewards, $\delta = -(x - \gamma x') \cdot w$, so
 #
-# $$w \leftarrow w - \alpha A w, \qquad A = \mathbb E\big[\rho\, x\,(x - \gamma x')^\top\big] = X^\top D\,(I - \gamma P)\,X \tag{8.3}$$
+# $$w \leftarrow w - \alpha A w, \qquad A = \mathbb E_b\big[\rho\, x\,(x - \gamma x')^\top\big] = X^\top D\,(I - \gamma P)\,X \tag{8.3}$$
 #
-# The rows of $X$ are the states' features. $P$ holds the *target* policy's transition probabilities. The diagonal matrix $D$ holds $d(s)$, each state's
-# share of the updates, which the *behaviour* decides.
+# The rows of $X$ are the states' features. Thanks to $\rho$, the transition matrix $P$ is the
+# *target* policy's. But the diagonal of $D$ holds $\mu_b(s)$, each state's share of the updates,
+# which the *behaviour* decides.
+
+# %% [markdown]
+# Rewards would make the average step $\alpha\,(b - Aw)$, as in (5.2). That moves the fixed point,
+# but the gap between $w$ and that point still obeys (8.3). So stability depends on $A$ alone.
 #
-# Rewards would add a constant term, which moves the fixed point. The distance from it still obeys (8.3).
+# Two letters now do double duty, as they do in Sutton and Barto's book. A bare $A$ and $b$ are TD's
+# matrix and vector, while $A_t$ is an action and $b(a \mid s)$ is the behaviour policy.
 
 # %% [markdown] tags=["for-8.3"]
 # ### Eigenvalues
 #
-# Suppose $w$ is an eigenvector: $Aw = \kappa w$. Then each update (8.3) multiplies it by $1 - \alpha\kappa$. The eigenvalue $\kappa$ may be
-# complex, which makes the weights spiral. They shrink if
+# As with gradient descent in notebook 04, suppose that $w$ is an eigenvector: $Aw = \kappa w$. Then
+# each update (8.3) multiplies it by $1 - \alpha\kappa$. But $A$ is not symmetric, so $\kappa$ may
+# be complex, which makes the weights spiral. They shrink if
 #
 # $$|1 - \alpha\kappa|^2 = 1 - 2\alpha \operatorname{Re}\kappa + \alpha^2 |\kappa|^2 < 1, \quad\text{that is, if}\quad
 # \alpha < \frac{2 \operatorname{Re}\kappa}{|\kappa|^2} \tag{8.4}$$
 #
-# A typical $w$ has a part along every eigenvector, so all eigenvalues must pass. If one has a negative real part, no positive $\alpha$ will do.
+# A typical $w$ has a part along every eigenvector, so all eigenvalues must pass. If one has a
+# negative real part, no positive $\alpha$ will do.
 #
-# Redundant features give $\kappa = 0$. That direction changes no estimate, and neither grows nor shrinks. It is harmless.
+# Redundant features give $\kappa = 0$, which is harmless: that direction changes no estimate, and
+# neither grows nor shrinks.
 
 # %% [markdown]
 # ### Exercise 8.3 · Stability from A's eigenvalues · 10 min
 #
-# Return the limit that (8.4) sets on $\alpha$, or 0 if no positive step size is stable. `np.linalg.eigvals` finds eigenvalues.
+# Return the limit that (8.4) sets on $\alpha$, or 0 if no positive step size is stable.
+# `np.linalg.eigvals` finds eigenvalues.
 #
-# Ignore those with $|\kappa| < 10^{-9}$: they are zeros, blurred by rounding. At least one other will remain.
+# Ignore those with $|\kappa| < 10^{-9}$: they are zeros, blurred by rounding. At least one other
+# will remain.
 #
-# By hand first: the eigenvalues $0$, $0.5$ and $1 \pm 2i$ set no limit, the limit 4, and the limit $2/5$. The answer is 0.4.
+# By hand first: the eigenvalue $0$ sets no limit, $0.5$ sets the limit 4, and $1 \pm 2i$ set the
+# limit $2/5$. For a matrix with all of these, the answer is 0.4.
 
 
 # %%
@@ -266,8 +299,8 @@ def largest_step(A):
 vl.check("8.3", largest_step)
 
 # %% [markdown]
-# **Predict.** In w → 2w, trouble began at $\gamma = \tfrac12$. In the star, the lower state does get some updates.
-# Will trouble begin at a lower $\gamma$, or a higher one?
+# **Predict.** In w → 2w, trouble began at $\gamma = \tfrac12$. In the star, the lower state does
+# get some updates. Will trouble begin at a lower $\gamma$, or a higher one?
 
 # %%
 limit, whose = vl.yours("8.3", largest_step)
@@ -287,17 +320,19 @@ for gamma in (15 / 17 - 1e-6, 15 / 17 + 1e-6):
     assert vl.exact.stability(baird, X, gamma=gamma, **policies).diverges == (gamma > 15 / 17)
 
 # %% [markdown]
-# Higher: at $15/17 \approx 0.882$. Below that, the limits on $\alpha$ are those of the expected update. A sampled run is noisy, and needs
-# far smaller steps.
+# At a higher one, $15/17 \approx 0.882$. The step sizes in the figure are for expected updates. A
+# sampled run is noisy, and needs far smaller steps.
 
 # %% [markdown]
 # You can find $15/17$ by hand, since a matrix's eigenvalues add up to the sum of its diagonal.
 #
-# For $A$, that sum is $\mathbb E[\rho\, x \cdot (x - \gamma x')]$. Every state has $x \cdot x = 5$. The six upper states have $x \cdot x' = 2$, and the lower has 5.
-# So the sum is $5 - 17\gamma/7$.
+# For $A$, that sum is $\mathbb E_b[\rho\, x \cdot (x - \gamma x')]$. Every state has
+# $x \cdot x = 5$. Under $\pi$, the six upper states have $x \cdot x' = 2$, and the lower has 5. So
+# the sum is $5 - 17\gamma/7$.
 #
-# One eigenvalue is 0, for the spare eighth weight. Five are $4/7$, for differences among the upper states. That leaves $(15 - 17\gamma)/7$
-# for the last two, a complex pair near the threshold. Their real part changes sign at $\gamma = 15/17$.
+# One eigenvalue is 0, for the spare eighth weight. Five are $4/7$, for differences among the upper
+# states. That leaves $(15 - 17\gamma)/7$ for the last two, a complex pair near the threshold. Their
+# real part changes sign at $\gamma = 15/17$.
 
 # %% [markdown]
 # ## 4 · The switchboard
@@ -308,11 +343,12 @@ for gamma in (15 / 17 - 1e-6, 15 / 17 + 1e-6):
 # |---|---|---|
 # | Approximation | Baird's eight shared weights | A table: one weight for each state |
 # | Bootstrapping | TD(0) | Monte Carlo's whole returns, which is TD(λ) at $\lambda = 1$ |
-# | Off-policy | Follow $b$, evaluate $\pi$ | Follow $b$, evaluate $b$ |
+# | Off-policy | Follow the behaviour policy, evaluate $\pi$ | Follow the behaviour policy, and evaluate that policy |
 #
-# The left panel runs the expected updates. The right one foretells what small steps will do, from the eigenvalues of $A$. A ring marks a zero.
+# The left panel runs the expected updates. The right one foretells what small steps will do, from
+# the eigenvalues of $A$. A ring marks a zero.
 #
-# **Predict.** Three switches have eight settings. How many of them diverge? Commit to a number, then try them all.
+# **Predict.** Three switches have eight settings. How many of them diverge? Try them all.
 
 # %%
 vl.explore("switchboard")
@@ -320,9 +356,12 @@ vl.explore("switchboard")
 # %% [markdown]
 # **Try this.**
 # - Turn off one switch at a time. Where do the two red crosses go?
-# - Choose *On-policy*. The error in the values vanishes, but the weights do not. Which eigenvalue allows that?
-# - Choose *All three, yet safe*, then raise γ one notch. The pair of eigenvalues crosses zero, and the swings grow.
-# - Choose *Just too big a step*. A smaller α cures this blow-up. Does it cure the one after *Reset*?
+# - Choose *On-policy*. The error in the values vanishes, but the weights do not. Which eigenvalue
+#   allows that?
+# - Choose *All three, yet safe*, then raise γ one notch. The pair of eigenvalues crosses zero, and
+#   the swings grow.
+# - Choose *Just too big a step*. A smaller α cures this blow-up. Does it cure the one after
+#   *Reset*?
 
 # %%
 diverges = {}
@@ -341,35 +380,40 @@ ax.set_title("Seven settings converge (✓), one diverges (✗)")
 vl.show(fig, alt="Three overlapping circles, with a cross in the centre and ticks elsewhere.")
 
 # %% [markdown]
-# Exactly one. Each ingredient is needed. Without bootstrapping, the update is gradient descent on an error with fixed targets. In a table, an
-# update moves one estimate towards $\gamma$ times another and leaves the rest alone, so the largest cannot grow. And [notebook 05](05_td_fixed_point.ipynb) proved that
-# on-policy updates are safe.
+# Exactly one, so each ingredient is needed. Without bootstrapping, the update is gradient descent
+# on an error with fixed targets. In a table, an update moves one estimate towards $\gamma$ times
+# another and leaves the rest alone, so the largest cannot grow. And
+# [notebook 05](05_td_fixed_point.ipynb) proved that on-policy updates are safe.
 
 # %% [markdown]
-# Two common misreadings:
+# This result is often misread in two ways.
 #
-# - *"All three together must diverge."* They **can**. At $\gamma = 0.85$ all three switches are on, and TD converges.
-# - *"Any two are always safe."* For on-policy TD, that needs a **linear** approximator. With a nonlinear one, even on-policy TD can diverge.
+# - *"All three together must diverge."* They **can**. At $\gamma = 0.85$ all three switches are on,
+#   and TD converges.
+# - *"Any two are always safe."* That needs a **linear** approximator. With a nonlinear one, even
+#   on-policy TD can diverge.
 
 # %% [markdown] tags=["for-8.4"]
 # ### Q-learning has all three
 #
-# Give each action $a$ a row $w_a$ of weights, so that $\hat q(s,a,w) = w_a \cdot x(s)$, as in [notebook 06](06_sarsa.ipynb). Q-learning moves the row of the action taken:
+# Recall Q-learning from [notebook 06](06_sarsa.ipynb). With a row of weights for each action,
+# $\hat q(s,a,w) = w_a \cdot x(s)$, it moves the row of the action taken:
 #
 # $$w_{A_t} \leftarrow w_{A_t} + \alpha\,\big[\,R + \gamma \max_a w_a \cdot x' - w_{A_t} \cdot x\,\big]\,x \tag{8.5}$$
 #
 # It approximates, it bootstraps, and it evaluates the greedy policy while following another.
 #
-# It needs no importance ratio. The value $q(s,a)$ takes the first action as given, however unlikely it was. And the $\max$ chooses the next action
-# as the target policy would.
+# Yet it needs no importance ratio. The value $q(s,a)$ takes the first action as given, however
+# unlikely it was, and the $\max$ chooses the next action as the target policy would.
 
 # %% [markdown]
 # ### Exercise 8.4 · Q-learning, and its tabular twin · 7 min
 #
 # Apply (8.5) once. `w` has the shape (actions, features), and the problem never ends.
 #
-# By hand first: let $w_0 = (1, 2)$ and $w_1 = (3, -1)$. Action 0 at $x = (1, 0.5)$ pays $R = -1$, and leads to $x' = (1, 0)$. With $\gamma = 0.8$ the target is
-# $1.4$, against an estimate of 2. With $\alpha = 0.1$, $w_0$ becomes $(0.94,\ 1.97)$.
+# By hand first: let $w_0 = (1, 2)$ and $w_1 = (3, -1)$. Action 0 at $x = (1, 0.5)$ pays $R = -1$,
+# and leads to $x' = (1, 0)$. With $\gamma = 0.8$ the target is $1.4$, against an estimate of 2.
+# With $\alpha = 0.1$, $w_0$ becomes $(0.94,\ 1.97)$.
 
 
 # %%
@@ -387,10 +431,12 @@ def q_learning_update(w, x, action, reward, x_next, alpha, gamma):
 vl.check("8.4", q_learning_update)
 
 # %% [markdown]
-# A table is just one-hot features, so your function is tabular Q-learning too. We run it twice on the star, with the same steps and the same
-# first estimates. The library carries on for a million steps.
+# A table is just one-hot features, so your function is tabular Q-learning too. We run it twice on
+# the star, with the same steps and the same first estimates. Your code takes 1,000 steps, and the
+# library a million.
 #
-# **Predict.** Baird's features can express every table of seven values. Can the two runs really differ much?
+# **Predict.** Baird's features can express every table of seven values. Can the two runs really
+# differ much?
 
 # %%
 update, whose = vl.yours("8.4", q_learning_update)
@@ -419,47 +465,57 @@ ax.legend(loc="upper left")
 vl.show(fig, alt="With Baird's features q̂ passes a trillion. With a table it slowly falls to 0.")
 
 # %% [markdown]
-# They could hardly differ more. The table is slow, but it arrives. What matters is not which values the features can express, but which *other* values move when one is updated.
+# They could hardly differ more. The table is slow, but it arrives. What matters is not which values
+# the features can express, but which *other* values move when one is updated.
 
 # %% [markdown]
 # ## 5 · The danger is the distribution
 #
-# Which step of notebook 05's proof breaks off-policy? A small step of (8.3) shortens $w$ if $w^\top A w > 0$. With $y = w \cdot x$ and
-# $y' = w \cdot x'$, the proof began
+# Which step of notebook 05's convergence proof breaks off-policy? Here the fixed point is 0, so
+# that proof's gap $e$ is just $w$. A small step of (8.3) shortens $w$ if $w^\top A w > 0$.
+# With $y = w \cdot x$ and $y' = w \cdot x'$, the proof began
 #
 # $$w^\top A w \ \ge\ \mathbb E[y^2] - \tfrac\gamma2\big(\mathbb E[y^2] + \mathbb E[y'^2]\big)$$
 #
-# That still holds, with states drawn from $d$ and actions from $\pi$. But it went on to use $\mathbb E[y'^2] = \mathbb E[y^2]$, which needs $d = \mu$.
-# Without that, and since $\gamma < 1$, we are left with
+# That still holds, with states drawn from $\mu_b$ and actions from $\pi$. But it went on to use
+# $\mathbb E[y'^2] = \mathbb E[y^2]$, which needs states drawn from $\mu_\pi$, the target policy's
+# own distribution. Without that, and since $1 - \tfrac\gamma2 > \tfrac12$, we are left with
 #
 # $$w^\top A w \ \ge\ \tfrac12\big(\mathbb E[y^2] - \gamma\,\mathbb E[y'^2]\big)$$
 
 # %% [markdown]
-# In those two averages, a state $s$ appears in $y$ with the probability $d(s)$, and in $y'$ with the probability $\sum_u d(u) P(u,s)$. So TD is stable,
-# for *any* linear features, if every state has
+# A state $s'$ counts in $\mathbb E[y^2]$ as often as it is updated, $\mu_b(s')$. It counts in
+# $\mathbb E[y'^2]$ as often as it comes next, which is when a target *leans* on its estimate. So TD
+# is stable, for *any* linear features, if every state has
 #
-# $$d(s) \ >\ \gamma \sum_u d(u)\,P(u,s) \tag{8.6}$$
+# $$\mu_b(s') \ >\ \gamma \sum_s \mu_b(s)\,P(s,s') \tag{8.6}$$
 #
-# In words: **update each state more than you lean on it**. The target policy's own distribution $\mu$ does so wherever it goes, since states are left as often as they are entered: $\mu(s) = \sum_u \mu(u) P(u,s)$.
+# In words: **update each state more than you lean on it**. On-policy updates do so in every state
+# that they visit, since for $\mu_\pi$ the sum equals the left side, by (7.3).
 #
-# In the star, every target leans on the lower state. If that state gets a share $p$ of the updates, (8.6) asks for $p > \gamma$. It gets $1/7$.
+# In the star, every target leans on the lower state, so (8.6) asks that its share exceed $\gamma$.
+# It gets $1/7$.
 
 # %%
 vl.explore("stability map")
 
 # %% [markdown]
 # **Try this.**
-# - Raise $p$ until TD converges. Did you have to reach the dashed line? Condition (8.6) is sufficient, not necessary.
+# - Raise the share until TD converges. Did you have to reach the dashed line? Condition (8.6) is
+#   sufficient, not necessary.
 # - Raise λ, so that targets bootstrap less. What happens to the red region?
-# - Choose *w → 2w, neglected*, in which both states lead to $2w$. Where does the red region meet the bottom edge, and why there?
+# - Choose *w → 2w, neglected*, in which both states lead to $2w$. Where does the red region meet
+#   the bottom edge, and why there?
 
 # %% [markdown]
 # ### Would exact fits help?
 #
-# Perhaps small steps are to blame. So let us compute every state's DP target from the weight $w_k$, and jump to the least-squares fit $w_{k+1}$.
+# Perhaps small steps are to blame. So let us compute every state's DP target from the weight $w_{\text{old}}$,
+# and jump to the least-squares fit $w_{\text{new}}$.
 #
-# Tsitsiklis and Van Roy tried that on w → 2w. Their second state stays put, except that with a small chance $c$ the episode ends. The two targets are
-# $2\gamma w_k$ and $(1-c)\,2\gamma w_k$, and both states count equally in the fit.
+# Tsitsiklis and Van Roy tried that on w → 2w. Their second state stays put, except that with a
+# small chance $c$ the episode ends. The two targets are $2\gamma w_{\text{old}}$ and $(1-c)\,2\gamma w_{\text{old}}$, and
+# both states count equally in the fit.
 #
 # **Predict.** Every fit is the best possible. Can the sequence of fits diverge?
 
@@ -482,69 +538,83 @@ right.legend()
 vl.show(fig, alt="w leads to 2w, which loops or ends. Equal fits grow; fits by visits shrink.")
 
 # %% [markdown]
-# It can. The fit minimises $(w - 2\gamma w_k)^2 + \big(2w - (1-c)\,2\gamma w_k\big)^2$. Setting the derivative to zero gives
+# It can. The fit minimises $(w - 2\gamma w_{\text{old}})^2 + \big(2w - (1-c)\,2\gamma w_{\text{old}}\big)^2$. Setting the
+# derivative to zero gives
 #
-# $$w_{k+1} = \frac{6 - 4c}{5}\,\gamma\, w_k$$
+# $$w_{\text{new}} = \frac{6 - 4c}{5}\,\gamma\, w_{\text{old}}$$
 #
-# Here that factor is 1.18. Notice that there is only one policy, no ratio and no step size. But an episode spends 100 steps in the second state for each step in the first, and
-# the fit treats them alike. That alone is "off-policy" enough.
+# Here that factor is 1.18, although there is only one policy, no ratio and no step size. An episode
+# spends 100 steps in the second state for each step in the first, yet the fit treats them alike.
+# That alone is "off-policy" enough: when states count by their visits, $w$ shrinks.
 #
-# So a cure must change either the direction of the updates or their distribution. We try one of each.
+# So a cure must change either the direction of the updates or their distribution. We try one of
+# each.
 
 # %% [markdown]
 # ## 6 · First cure: follow a true gradient
 #
-# Gradient descent with small steps cannot blow up, whatever the distribution. So we want an error to descend whose minimum is TD's fixed point.
+# Gradient descent with small steps cannot blow up, whatever the distribution. So we want an error
+# to descend whose minimum is TD's fixed point.
 #
-# [Notebook 05](05_td_fixed_point.ipynb) found one. Fit the expected TD errors by least squares, as $h \cdot x$. The **projected Bellman error** is the mean square of that fit.
-# With $g = \mathbb E[\rho\,\delta\,x]$ and $C = \mathbb E[x x^\top]$, the fit solves $Ch = g$, and so
+# [Notebook 05](05_td_fixed_point.ipynb) found one, the projected Bellman error (5.7). Its projection
+# is a least-squares fit, now with the shares $\mu_b$. So fit the states' expected TD errors as
+# $u \cdot x$, with a second vector of weights $u$. The PBE is the mean of $(u \cdot x)^2$.
+# With $g = \mathbb E_b[\rho\,\delta\,x]$ and
+# $C = \mathbb E_b[x x^\top]$, the fit solves $Cu = g$, and so
 #
-# $$\text{PBE} = h^\top C h = g^\top C^{-1} g$$
+# $$\mathrm{PBE} = u^\top C u = g^\top C^{-1} g$$
 #
-# It is zero exactly where TD's expected update $g$ is. (With redundant features, read $C^{-1}$ as the pseudo-inverse.)
+# It is zero exactly where TD's expected update $g$ is. (With redundant features, read $C^{-1}$ as
+# the pseudo-inverse.)
 
 # %% [markdown]
-# Changing $w$ by $\Delta$ changes $g$ by $-A\Delta$. So the chain rule gives
+# With TD's matrix and vector, $g = b - Aw$. Since $C$ does not depend on $w$, the chain rule gives
 #
-# $$-\tfrac12 \nabla \text{PBE} = A^\top C^{-1} g = A^\top h = \mathbb E\big[\rho\,(x - \gamma x')\,(h \cdot x)\big]$$
+# $$-\tfrac12 \nabla \mathrm{PBE} = A^\top C^{-1} g = A^\top u = \mathbb E_b\big[\rho\,(x - \gamma x')\,(u \cdot x)\big]$$
 #
-# One step is a sample of this, if we know $h$, so we will learn $h$ on the side. That method is **GTD2**.
+# If we learn $u$ on the side, each step gives a sample of this. Following those samples is a
+# *gradient TD* method, called **GTD2**.
 #
-# We can go further. The ratio averages to 1 in each state, so the first term is $\mathbb E[\rho\, x\,(h \cdot x)] = Ch = g$:
+# We can go further. The ratio averages to 1 in each state, so the first term is
+# $\mathbb E_b[\rho\, x\,(u \cdot x)] = Cu = g$. Put in the definition of $g$:
 #
-# $$-\tfrac12 \nabla \text{PBE} = \mathbb E\big[\rho\,\big(\delta\,x - \gamma\,(h \cdot x)\,x'\big)\big]$$
+# $$-\tfrac12 \nabla \mathrm{PBE} = \mathbb E_b\big[\rho\,\big(\delta\,x - \gamma\,(u \cdot x)\,x'\big)\big]$$
 #
-# That is TD's own update, plus a correction. It pushes down the next state's estimate, the one that was running away.
+# That is TD's own update, plus a correction that holds back the next state's estimate, the one that
+# was running away.
 
 # %% [markdown] tags=["for-8.5"]
 # ### TD with gradient correction
 #
-# **TDC** keeps a second vector $h$, so that $h \cdot x$ estimates a state's expected TD error. It learns $h$ by ordinary SGD, with a step size $\beta$ that is usually
-# larger than $\alpha$, so that $h$ keeps up with $w$:
+# **TDC** keeps a second vector $u$, so that $u \cdot x$ estimates a state's expected TD error. It
+# learns $u$ by ordinary SGD, with a step size $\beta$ that is usually larger than $\alpha$, so that
+# $u$ keeps up with $w$:
 #
-# $$w \leftarrow w + \alpha\,\rho\,\big(\delta\,x - \gamma\,(h \cdot x)\,x'\big) \tag{8.7}$$
+# $$w \leftarrow w + \alpha\,\rho\,\big(\delta\,x - \gamma\,(u \cdot x)\,x'\big) \tag{8.7}$$
 #
-# $$h \leftarrow h + \beta\,\rho\,(\delta - h \cdot x)\,x \tag{8.8}$$
+# $$u \leftarrow u + \beta\,\rho\,(\delta - u \cdot x)\,x \tag{8.8}$$
 #
-# Both right-hand sides use $w$ and $h$ from before the step. The cost is about twice that of TD.
+# Both right-hand sides use $w$ and $u$ from before the step. The cost is about twice that of TD.
 
 # %% [markdown]
 # ### Exercise 8.5 · TDC · 10 min
 #
-# Apply (8.7) and (8.8) once, and return the pair `w, h`.
+# Apply (8.7) and (8.8) once, and return the pair `w, u`.
 #
-# By hand first, on w → 2w: let $w = 1$, $h = 0.5$, $R = 0$, $\gamma = 0.9$ and $\rho = 2$, so $\delta = 0.8$. With $\alpha = 0.1$, TD would raise $w$ to 1.16. TDC's bracket is
-# $0.8 - 0.9 \cdot 0.5 \cdot 2 = -0.1$, so $w$ *falls* to 0.98. With $\beta = 0.2$, $h$ becomes 0.62.
+# By hand first, on w → 2w: let $w = 1$, $u = 0.5$, $R = 0$, $\gamma = 0.9$ and $\rho = 2$, so
+# $\delta = 0.8$. With $\alpha = 0.1$, TD would raise $w$ to 1.16. TDC's bracket is
+# $0.8 - 0.9 \cdot 0.5 \cdot 2 = -0.1$, so $w$ *falls* to 0.98. With $\beta = 0.2$, $u$ becomes
+# 0.62.
 
 
 # %%
-def tdc_update(w, h, x, reward, x_next, rho, alpha, beta, gamma):
-    """Return the new `w` and the new `h`. Leave the arrays themselves as they were."""
+def tdc_update(w, u, x, reward, x_next, rho, alpha, beta, gamma):
+    """Return the new `w` and the new `u`. Leave the arrays themselves as they were."""
     ### BEGIN SOLUTION
     delta = reward + gamma * w @ x_next - w @ x
-    new_h = h + beta * rho * (delta - h @ x) * x
-    new_w = w + alpha * rho * (delta * x - gamma * (h @ x) * x_next)
-    return new_w, new_h
+    new_u = u + beta * rho * (delta - u @ x) * x
+    new_w = w + alpha * rho * (delta * x - gamma * (u @ x) * x_next)
+    return new_w, new_u
     ### END SOLUTION
 
 
@@ -552,17 +622,18 @@ def tdc_update(w, h, x, reward, x_next, rho, alpha, beta, gamma):
 vl.check("8.5", tdc_update)
 
 # %% [markdown]
-# Back to the same 1,000 steps on the star, with $\alpha = 0.005$ and $\beta = 0.05$ as in the book's Figure 11.5. Beside the weights we draw
-# $\sqrt{\text{PBE}}$, and $\sqrt{\text{VE}}$, the distance from the true values. In both, each state counts by its share $d(s) = 1/7$.
+# Back to the same 1,000 steps on the star, with $\alpha = 0.005$ and $\beta = 0.05$ as in the
+# book's Figure 11.5. Beside the weights we draw √PBE and √VE. In both, each state counts by its
+# share $\mu_b(s) = 1/7$.
 #
 # **Predict.** TDC will drive the PBE to about zero. Will the values then be right?
 
 # %%
 update, whose = vl.yours("8.5", tdc_update)
-path, h, ratios = [first.copy()], np.zeros(8), baird.target / baird.behaviour
+path, u, ratios = [first.copy()], np.zeros(8), baird.target / baird.behaviour
 with np.errstate(all="ignore"):
     for x, a, x_next in steps:
-        w, h = np.array(update(path[-1].copy(), h, x, 0.0, x_next, ratios[a], 0.005, 0.05, 0.99))
+        w, u = np.array(update(path[-1].copy(), u, x, 0.0, x_next, ratios[a], 0.005, 0.05, 0.99))
         path.append(w.clip(-1e20, 1e20))
 
 # %%
@@ -578,9 +649,9 @@ for learner in (vl.gtd2, vl.tdc):
 def draw(ax, snapshots, **labels):
     """Draw the weights on the star, with both errors."""
     triad.weights(ax, snapshots, width=1)
-    ax.plot(vl.exact.rms_error(baird, X, snapshots, **task), color=plots.RED, lw=3, label="√VE")
+    ax.plot(vl.exact.rms_error(baird, X, snapshots, **task), color=plots.RED, lw=5, label="√VE")
     pbe = vl.exact.projected_bellman_error(baird, X, snapshots, **task)
-    ax.plot(np.sqrt(pbe), color="black", lw=3, label="√PBE")
+    ax.plot(np.sqrt(pbe), color="black", lw=2, label="√PBE")
     ax.set(ylim=(-4, 11), **labels)
 
 
@@ -593,41 +664,49 @@ vl.show(fig, alt="In both panels the weights level off, √PBE nears 0, and √V
 # %% [markdown]
 # Not for a very long time. The blow-up is gone, but all seven estimates have stalled near 1.9.
 #
-# The upper states have reached their targets. The lower state is its own target: if it is worth $u$, its TD error is $\gamma u - u = -0.01\,u$. So values that are all wrong by 1.9
-# leave just one TD error, of 0.02. The PBE is nearly flat there, and descending it takes ages.
+# The upper states have reached their targets. The lower state is its own target: with the estimate
+# $\hat v$, its TD error is $\gamma \hat v - \hat v = -0.01\,\hat v$. So values that are all wrong
+# by 1.9 leave just one TD error, of 0.02. The PBE is nearly flat there, and descending it takes
+# ages.
 #
 # A small Bellman error does not mean a small value error.
 
 # %% [markdown]
 # ## 7 · Second cure: repair the distribution
 #
-# Keep TD's direction, but scale each state's updates until (8.6) holds. Give a state its own share $d(s)$, *plus* as much as the others lean on it:
+# Keep TD's direction, but scale each state's updates until (8.6) holds. Give each state an
+# **emphasis** $f$: its own share of the updates, *plus* as much as the others lean on it.
 #
-# $$m(s) = d(s) + \gamma \sum_u m(u)\,P(u,s)$$
+# $$f(s') = \mu_b(s') + \gamma \sum_s f(s)\,P(s,s')$$
 #
-# With $m$ in place of $d$, the left side of (8.6) exceeds the right by $d(s)$. So TD is stable.
+# With $f$ in place of $\mu_b$, the left side of (8.6) exceeds the right by $\mu_b(s')$. So TD is
+# stable.
 #
-# In the star, nothing leans on an upper state, which keeps $m = 1/7$. The lower state needs $m = \tfrac17 + 0.99\,(\tfrac67 + m)$, so $m \approx 99$.
-# It now has over 99% of the total.
+# In the star, nothing leans on an upper state, which keeps $f = 1/7$. The lower state needs
+# $f = \tfrac17 + 0.99\,(\tfrac67 + f)$, so $f \approx 99$. It now has over 99% of the total.
 
 # %% [markdown] tags=["for-8.6"]
 # ### Emphatic TD
 #
-# **Emphatic TD** needs no model to tell how much a state is leaned on. It keeps one number, the **follow-on trace** $F$. Each step counts 1 for itself, and inherits from the step that led to it:
+# **Emphatic TD** needs no model to tell how much a state is leaned on. It keeps one number, the
+# **follow-on trace** $F$. Each step counts 1 for itself, and inherits from the step that led to it:
 #
 # $$F_0 = 1, \qquad F_t = 1 + \gamma\,\rho_{t-1}\,F_{t-1} \tag{8.9}$$
 #
 # $$w \leftarrow w + \alpha\,F_t\,\rho_t\,\delta_t\,x_t \tag{8.10}$$
 #
-# Note the two ratios. $\rho_{t-1}$ says how much the target policy would have *come here*. $\rho_t$ says how much it would *do this*.
+# Note the two ratios: $\rho_{t-1}$ says how readily the target policy would have *come here*, and
+# $\rho_t$ how readily it would *take this action*.
 
 # %% [markdown]
 # ### Exercise 8.6 · Emphatic TD · 10 min
 #
-# Apply (8.9) and (8.10) along a stretch of experience. Step `t` goes from `xs[t]` to `xs[t + 1]`, pays `rewards[t]` and has the ratio `rhos[t]`. So `xs` has one row more than there are steps.
-# Each $\delta_t$ uses the weights as they are at that step.
+# Apply (8.9) and (8.10) along a stretch of experience. Step `t` goes from `xs[t]` to `xs[t + 1]`,
+# pays `rewards[t]` and has the ratio `rhos[t]`. So `xs` has one row more than there are steps. Each
+# $\delta_t$ uses the weights as they are at that step.
 #
-# By hand first: with $\gamma = 0.5$, the ratios $(2, 2, 0, 2)$ give $F = (1, 2, 3, 1)$. An action that $\pi$ would never take wipes out the inheritance.
+# By hand first: with $\gamma = 0.5$, the ratios $(2, 2, 0, 2)$ give $F = (1, 2, 3, 1)$. An action
+# that $\pi$ would never take wipes out the inheritance.
 
 
 # %%
@@ -647,12 +726,15 @@ def emphatic_updates(w, xs, rewards, rhos, alpha, gamma):
 vl.check("8.6", emphatic_updates)
 
 # %% [markdown]
-# Your code gets a complete version of w → 2w. From either state, the behaviour policy tosses a coin to choose the next one. The target policy always chooses $2w$. So $\rho$ is 2 or 0, and
-# at $\gamma = 0.9$ plain TD diverges.
+# In the long run, $F$ averages $f(s)/\mu_b(s)$ over the visits to $s$, so the state gets just the
+# emphasis that we wanted. Our expected updates use that average from the first sweep. We run them
+# on the star, with $\alpha = 0.03$ as in the book's Figure 11.6.
 #
-# For the star we use expected updates, with $\alpha = 0.03$ as in the book's Figure 11.6. Ours use the long-run emphasis $m$ from the first sweep, so the early paths need not match the book's.
+# Your code gets a complete version of w → 2w. From either state, the behaviour policy tosses a coin
+# to choose the next one, while the target policy always chooses $2w$. So $\rho$ is 2 or 0, and at
+# $\gamma = 0.9$ plain TD diverges.
 #
-# **Predict.** Will a typical sampled run fall faster than the expected one, or more slowly?
+# **Predict.** Will a typical run of your code fall faster than the expected one, or more slowly?
 
 # %%
 learn, whose = vl.yours("8.6", emphatic_updates)
@@ -683,6 +765,7 @@ lines[0].set_label("emphatic TD, 10 runs")
 left.plot(emphatic.snapshots, label="emphatic TD, expected", **plots.EXACT)
 left.plot(td.snapshots, color=plots.COLOURS["TD"], label="TD, expected")
 left.set(xlabel="step", ylabel="w", ylim=(-0.5, 2.8), title=f"Emphasis on w → 2w:\n{whose}")
+left.xaxis.set(ticks=range(0, 1501, 500), major_formatter="{x:,g}")
 left.legend(loc="upper left")
 draw(right, run.snapshots, xlabel="sweep", ylabel="weight or error")
 right.set_title("Expected emphatic TD on the star:\nthe values become right")
@@ -690,37 +773,44 @@ right.legend(loc="upper left", bbox_to_anchor=(1, 1))
 vl.show(fig, alt="TD's weight grows; emphatic runs fall unevenly. On the star, errors reach 0.")
 
 # %% [markdown]
-# In expectation the cure is complete. But the sampled runs scatter, and most fall more slowly. $F$ holds products of ratios, so much of its mean comes from rare, huge values.
+# In expectation the cure is complete. But the sampled runs scatter, and most fall more slowly. The
+# follow-on trace $F$ holds products of ratios, so much of its mean comes from rare, huge values.
 #
-# On the star, each solid step multiplies $F$ by about 7. Five in a row, which happens about once in 17,000 steps, make it about 19,000. Its variance grows without bound, and a single update can undo all that was learned.
+# On the star, each solid step multiplies $F$ by about 7. Five in a row, which happens about once in
+# 17,000 steps, make it about 19,000. Its variance grows without bound, and a single update can undo
+# all that was learned.
 
 # %% [markdown]
 # ## 8 · A race of cures
 #
-# Deep Q-learning, which [notebook 09](09_batch_vs_incremental.ipynb) builds, uses a third remedy. A **target network** is a frozen copy of $w$, from which the targets are computed. It is renewed every $k$ steps.
-# Between copies the targets hold still, so learning is ordinary regression.
+# The deep Q-network, which [notebook 09](09_batch_vs_incremental.ipynb) builds, uses a third remedy. A
+# **target network** is a frozen copy $w^-$ of the weights, from which the targets are computed. It is renewed
+# every $k$ steps. Between copies the targets hold still, so learning is ordinary regression.
 #
-# It carries no guarantee. As $k$ grows, each round becomes an exact fit, and Section 5 showed that those can diverge.
+# It carries no guarantee. As $k$ grows, each round becomes an exact fit, and Section 5 showed that
+# those can diverge.
 #
-# **Predict.** Which of the five methods below wins with expected updates? Which would you trust with samples?
+# **Predict.** Which of the five methods below wins with expected updates? Which would you trust
+# with samples?
 
 # %%
 vl.explore("race of cures")
 
 # %% [markdown]
 # **Try this.**
-# - Choose *Real samples*. What becomes of the winner? Which methods hardly notice? Now raise α to 0.03: even a gradient method needs small steps.
+# - Choose *Real samples*. What becomes of the winner? Which methods hardly notice? Now raise α to
+#   0.03: even a gradient method needs small steps.
 # - Choose *Hasty copies*, then raise $k$. How slow must the copies be? Is the slowest the best?
-# - Choose *What TDC minimises*. Judged by the PBE, would you have noticed that its values are wrong?
+# - Choose *What TDC minimises*. Judged by the PBE, would you have noticed that its values are
+#   wrong?
 # - Choose *A milder γ*. Do TDC and GTD2 still stall at 1.9?
 
 # %% [markdown]
-# No method wins everywhere. Emphatic TD is far ahead in expectation, and here it blows up with samples. TDC and GTD2 are the
-# ones to trust, if you can wait.
-
-# %% [markdown]
-# A target network cures the star if its copies are rare enough. On Tsitsiklis and Van Roy's example,
-# even rare copies do not help:
+# No method wins everywhere. Emphatic TD is far ahead in expectation, and here it blows up with
+# samples. TDC and GTD2 are the ones to trust, if you can wait.
+#
+# A target network cures the star if its copies are rare enough. On Tsitsiklis and Van Roy's
+# example, even rare copies do not help:
 
 # %%
 race = {"alpha": 0.01, "expected": True, "steps": 200_000, "warn": False}
@@ -737,47 +827,59 @@ print("Tsitsiklis and Van Roy's example, copies every 10, 100 or 1,000 sweeps: d
 # %% [markdown]
 # ## Takeaways
 #
-# - Approximation, bootstrapping and off-policy updates together *can* diverge. With linear features, any two are safe at small steps.
-# - The danger is the distribution of updates: some state is leaned on more than it is updated. The ratio $\rho$ does not repair that.
-# - If $A$ has an eigenvalue with a negative real part, no step size helps, and neither does more data.
-# - TDC and GTD2 descend the PBE: stable, but sometimes very slow. Emphatic TD repairs the distribution, at a cost in variance.
+# - Approximation, bootstrapping and off-policy updates together *can* diverge. With linear
+#   features, any two are safe at small steps.
+# - The danger is the distribution of updates: some state is leaned on more than it is updated. The
+#   ratio $\rho$ does not repair that.
+# - If $A$ has an eigenvalue with a negative real part, no step size helps, and neither does more
+#   data.
+# - TDC and GTD2 descend the PBE: stable, but sometimes very slow. Emphatic TD repairs the
+#   distribution, at a cost in variance.
 # - A target network often helps, and guarantees nothing.
 
 # %% [markdown]
 # ## Questions
 #
-# <details><summary>Your weights blow up. How can you tell the triad from a step size that is too large?</summary>
+# <details><summary><b>Your weights blow up. How can you tell the triad from a step size that is too large?</b></summary>
 #
-# Divide $\alpha$ by ten, and run ten times as long. Overshooting goes away once $\alpha$ is small enough. The triad draws much the same curve again.
+# Divide $\alpha$ by ten, and run ten times as long. Overshooting goes away once $\alpha$ is small
+# enough. The triad draws much the same curve again.
 # </details>
 #
-# <details><summary>Baird's A is singular. Is that why TD diverges?</summary>
+# <details><summary><b>Baird's A is singular. Is that why TD diverges?</b></summary>
 #
-# No. The zero eigenvalue belongs to the direction $(1,1,1,1,1,1,4,-2)$, which changes no estimate. It is there on-policy too, where TD converges.
-# The negative eigenvalues do the harm.
-# </details>
-
-# %% [markdown]
-# <details><summary>With a coin-tossing behaviour policy, above which γ does w → 2w diverge?</summary>
-#
-# Each state gets half the updates, and both lead to $x' = 2$ under $\pi$. So $A = \tfrac12 \cdot 1\,(1 - 2\gamma) + \tfrac12 \cdot 2\,(2 - 2\gamma) = 2.5 - 3\gamma$,
-# which is negative above $\gamma = 5/6$. Find that point on the stability map.
+# No. The zero eigenvalue belongs to the direction $(1,1,1,1,1,1,4,-2)$, which changes no estimate.
+# It is there on-policy too, where TD converges. The negative eigenvalues do the harm.
 # </details>
 #
-# <details><summary>Q-learning had all three ingredients on notebook 06's mountain car. Why did it work?</summary>
+# <details><summary><b>With a coin-tossing behaviour policy, above which γ does w → 2w diverge?</b></summary>
 #
-# The triad permits divergence, and does not force it. There the agent acted almost greedily, so its updates were spread almost as the target policy's visits were.
-# Old or borrowed data takes that protection away.
+# Each state gets half the updates, and both lead to $x' = 2$ under $\pi$. So
+# $A = \tfrac12 \cdot 1\,(1 - 2\gamma) + \tfrac12 \cdot 2\,(2 - 2\gamma) = 2.5 - 3\gamma$, which is
+# negative above $\gamma = 5/6$. Find that point on the stability map.
+# </details>
+#
+# <details><summary><b>Q-learning had all three ingredients on notebook 06's mountain car. Why did it work?</b></summary>
+#
+# The triad permits divergence, and does not force it. There the agent acted almost greedily, so its
+# updates were spread almost as the target policy's visits were. Old or borrowed data takes that
+# protection away.
 # </details>
 
 # %% [markdown]
 # ## Reading
 #
-# - Sutton and Barto, *Reinforcement Learning: An Introduction*, 2nd edition (2018): Chapter 11. They write $v$ for our $h$.
+# - Sutton and Barto, *Reinforcement Learning: An Introduction*, 2nd edition (2018): Chapter 11.
+#   They write $v$ for our $u$.
 # - Baird, *Residual Algorithms: Reinforcement Learning with Function Approximation* (1995).
-# - Tsitsiklis and Van Roy, *Feature-Based Methods for Large Scale Dynamic Programming* (1996), for their example, and *An Analysis of Temporal-Difference Learning with Function Approximation* (1997), for nonlinear divergence.
-# - Sutton and others, *Fast Gradient-Descent Methods for Temporal-Difference Learning with Linear Function Approximation* (2009), for GTD2 and TDC.
-# - Sutton, Mahmood and White, *An Emphatic Approach to the Problem of Off-policy Temporal-Difference Learning* (2016).
+# - Tsitsiklis and Van Roy, *Feature-Based Methods for Large Scale Dynamic Programming* (1996), for
+#   their example, and *An Analysis of Temporal-Difference Learning with Function Approximation*
+#   (1997), for nonlinear divergence.
+# - Sutton and others, *Fast Gradient-Descent Methods for Temporal-Difference Learning with Linear
+#   Function Approximation* (2009), for GTD2 and TDC.
+# - Sutton, Mahmood and White, *An Emphatic Approach to the Problem of Off-policy
+#   Temporal-Difference Learning* (2016).
 # - van Hasselt and others, *Deep Reinforcement Learning and the Deadly Triad* (2018).
 #
-# **Next:** so far we have used each step once, and dropped it. [Notebook 09](09_batch_vs_incremental.ipynb) keeps them.
+# **Next:** so far we have used each step once, and dropped it.
+# [Notebook 09](09_batch_vs_incremental.ipynb) keeps them.

@@ -1,12 +1,12 @@
 # %% [markdown]
 # # 09 · Batch or incremental: what is a sample worth if we keep it?
 #
-# Our TD learners have had a wasteful habit. They take a step, nudge the weights, and forget the step
-# for ever. That is fine when a simulator makes millions a second. But what if each one is a minute of
-# a robot's time, or a patient's visit?
+# Our TD learners have had a wasteful habit. They take a step, nudge the weights, and forget the
+# step for ever. That is fine when a simulator makes millions a second. But what if each one is a
+# minute of a robot's time, or a patient's visit?
 #
-# By the end you will be able to solve for values with no step size, find a policy from a fixed log of
-# steps, build the parts of a deep Q-network, and choose a method for a problem of your own.
+# By the end you will be able to solve for values with no step size, find a policy from a fixed log
+# of steps, build the parts of a deep Q-network, and choose a method for a problem of your own.
 #
 # *About 90 minutes. Stuck on an exercise? Run `vl.hint("9.1")`, up to three times.*
 
@@ -20,35 +20,36 @@ from valuelab.plots import batch, mountain_car
 seed = vl.course_seed()
 
 # %%
-chain = vl.BoyanChain()
-triangles = vl.CustomFeatures(chain, chain.features)
+boyan = vl.BoyanChain()
+triangles = vl.CustomFeatures(boyan, boyan.features)
 
 fig, (top, bottom) = vl.figure(2, 1, size=(9, 3.8), sharex=True)
-batch.boyan(top, bottom, chain)
+batch.boyan(top, bottom, boyan)
 vl.show(fig, alt="Thirteen states in a row, from 12 down to 0, above four overlapping triangles.")
 
 # %% [markdown]
 # ## 1 · Use it once, or keep it?
 #
-# **Boyan's chain** starts in state 12 and ends in 0. A step goes down by one or two, at the toss of a
-# coin, and pays −3. From state 1 it goes to 0, and pays −2. With $\gamma = 1$ the true values are
+# **Boyan's chain** starts in state 12 and ends in 0. A step goes down by one or two, at the toss of
+# a coin, and pays −3. From state 1 it goes to 0, and pays −2. With $\gamma = 1$ the true values are
 # $v(s) = -2s$: try it in $v(s) = -3 + \tfrac12 v(s-1) + \tfrac12 v(s-2)$.
 #
-# The four features are triangles. So $\hat v(s,w) = w \cdot x(s)$ joins four heights by straight lines,
-# and $w = (-24, -16, -8, 0)$ is exactly right.
+# The four features are triangles. So $\hat v(s,w) = w \cdot x(s)$ joins four heights by straight
+# lines, and $w = (-24, -16, -8, 0)$ is exactly right.
 #
-# **Predict.** TD(0) gets 50 episodes. Is one constant step size best both after 5 of them and after 50?
+# **Predict.** TD(0) gets 50 episodes. Is one constant step size best both after 5 of them and after
+# 50?
 
 
 # %%
 def error(run):
     """√VE, the root mean squared error of the values, at each of a run's snapshots."""
-    return vl.exact.rms_error(chain, triangles, run.snapshots)
+    return vl.exact.rms_error(boyan, triangles, run.snapshots)
 
 
 race = {"episodes": 50, "record_every": 1, "runs": 100, "measure": error, "seed": seed}
-once = vl.sweep(vl.semi_gradient_td, chain, triangles, alpha=[0.1, 0.3, 1.0], **race)
-kept = vl.sweep({"the same steps, kept": vl.lstd}, chain, triangles, **race)
+once = vl.sweep(vl.semi_gradient_td, boyan, triangles, alpha=[0.1, 0.3, 1.0], **race)
+kept = vl.sweep({"the same steps, kept": vl.lstd}, boyan, triangles, **race)
 
 fig, ax = vl.figure(size=(8.5, 3.7))
 colours = [*plots.shades(5)[:3], plots.COLOURS["LSTD"]]
@@ -62,32 +63,38 @@ assert once[2].mean[5] < once[1].mean[5] and once[2].mean[50] > max(c.mean[50] f
 # %% [markdown]
 # No. After 5 episodes α = 1 is far ahead, and after 50 it is last.
 #
-# An **incremental** method corrects one state at a time. Weights are shared, so each correction
-# spoils other states, and only small steps let the errors balance. But a small step takes only a little
-# from each sample, and the rest is thrown away.
+# An **incremental** method corrects one state at a time. As
+# [notebook 04](04_gradient_descent.ipynb) showed, only a small step size lets the noise and the demands of
+# different states balance. But a small update takes only a little from each sample, and the rest is
+# thrown away.
 #
-# The fourth curve is a **batch** method. It keeps the experience, and asks for the weights that suit *all* of it at once. There
-# are two ways to find them. **Least squares** solves an equation. **Replay** makes the small steps again
-# and again. We will build both.
+# The fourth curve is a **batch** method. It keeps the experience, and asks for the weights that
+# suit *all* of it at once. There are two ways to find them. **Least squares** solves an equation.
+# **Replay** makes small updates from the same samples, again and again.
 
 # %% [markdown] tags=["for-9.1"]
 # ### Least-squares Monte Carlo
 #
-# Keep each visited state's features $x_t$, and the return $G_t$ that followed. Choose $w$ to minimise
+# Keep each visited state's features $x_t$, and the return $G_t$ that followed. Choose $w$ to
+# minimise
 #
 # $$\tfrac12 \sum_t (G_t - w \cdot x_t)^2 + \tfrac12\,\eta\,\lVert w \rVert^2$$
 #
-# The small **ridge** $\eta$ pulls towards 0, which settles any weight that the data say nothing about.
-# At the minimum the gradient, $-\sum_t (G_t - x_t^\top w)\,x_t + \eta w$, is zero. Collect the terms in $w$:
+# The small **ridge** $\eta$ pulls towards 0, which settles any weight that the data say nothing
+# about. At the minimum the gradient, $-\sum_t (G_t - x_t^\top w)\,x_t + \eta w$, is zero. Collect
+# the terms in $w$:
 #
 # $$\Big(\sum_t x_t x_t^\top + \eta I\Big)\, w = \sum_t G_t\, x_t \tag{9.1}$$
 #
-# With $d$ features, $x x^\top$ is the $d \times d$ outer product, whose entries are $x_i x_j$.
+# This is the best fit of [notebook 02](02_tabular_vs_parametric.ipynb), with visits in place of
+# $\mu$ and returns in place of true values. With $d$ weights, each outer product $x x^\top$ is a
+# $d \times d$ matrix.
 
 # %% [markdown]
 # ### Exercise 9.1 · Least-squares Monte Carlo · 5 min
 #
-# Solve (9.1). Row `t` of `xs` is $x_t$, and `ridge` is $\eta$. `np.linalg.solve(A, b)` solves $Aw = b$.
+# Solve (9.1). Row `t` of `xs` is $x_t$, and `ridge` is $\eta$. `np.linalg.solve(matrix, vector)`
+# solves a linear system.
 #
 # By hand first: $x = (1, 0)$ was followed by $G = 2$, and $x = (1, 1)$ by $G = 5$. With $\eta = 0$,
 #
@@ -100,8 +107,8 @@ assert once[2].mean[5] < once[1].mean[5] and once[2].mean[50] > max(c.mean[50] f
 def least_squares_mc(xs, returns, ridge):
     """Return the weights that best fit the returns."""
     ### BEGIN SOLUTION
-    A, b = xs.T @ xs, xs.T @ returns
-    return np.linalg.solve(A + ridge * np.eye(len(b)), b)
+    matrix, vector = xs.T @ xs, xs.T @ returns
+    return np.linalg.solve(matrix + ridge * np.eye(len(vector)), vector)
     ### END SOLUTION
 
 
@@ -110,51 +117,54 @@ vl.check("9.1", least_squares_mc)
 
 # %%
 fit, whose = vl.yours("9.1", least_squares_mc)
-few = vl.collect(chain, episodes=10, seed=seed)
+few = vl.collect(boyan, episodes=10, seed=seed)
 episodes = np.split(few.rewards, np.flatnonzero(few.terminated)[:-1] + 1)
 returns = np.concatenate([np.cumsum(rewards[::-1])[::-1] for rewards in episodes])
-nudged = vl.gradient_mc(chain, triangles, alpha=0.05, episodes=10, seed=seed)
+nudged = vl.gradient_mc(boyan, triangles, alpha=0.05, episodes=10, seed=seed)
 
 fig, ax = vl.figure(size=(7.5, 3.5))
 ax.plot(few.states, returns, "o", color=plots.GREY, alpha=0.3, label="returns")
-batch.values(ax, chain, nudged.weights, "each used once, α = 0.05", color=plots.SKY)
-batch.values(ax, chain, fit(triangles(few.states), returns, 1e-6), whose, color=plots.ORANGE)
-batch.truth(ax, chain, "Two uses of ten episodes")
-vl.show(fig, alt="Least squares follows the exact line. One pass of small steps falls short.")
+batch.values(ax, boyan, nudged.weights, "each used once, α = 0.05", color=plots.ORANGE, ls=":")
+batch.values(ax, boyan, fit(triangles(few.states), returns, 1e-6), whose, color=plots.ORANGE)
+batch.truth(ax, boyan, "Two uses of ten episodes")
+vl.show(fig, alt="Least squares follows the true values. One pass of small updates falls short.")
 
 # %% [markdown]
-# Ten episodes held nearly the whole answer. Notice, too, that we need not keep the steps: the two sums
-# in (9.1) hold all that matters, and never grow in size.
+# Ten episodes held nearly the whole answer. Least squares keeps the experience in the two sums of
+# (9.1), which never grow in size, so the steps themselves can go.
 #
 # But returns need finished episodes. Can we solve for TD's answer in the same way?
 
 # %% [markdown] tags=["for-9.2", "for-9.3", "for-9.4"]
 # ## 2 · Least-squares TD
 #
-# TD(0) adds $\alpha\,\delta_t x_t$ to $w$. Here $\delta_t = R_{t+1} + \gamma\, w \cdot x'_t - w \cdot x_t$. The features $x_t$ are the
-# state's, and $x'_t$ are the next state's, or zeros if the step terminated. Add up those updates, with $w$ held still:
+# TD(0) adds $\alpha\,\delta_t x_t$ to $w$, where
+# $\delta_t = R_{t+1} + \gamma\, w \cdot x'_t - w \cdot x_t$. The next state's features $x'_t$ are
+# zeros if the step terminated. Add up those updates, with $w$ held still:
 #
 # $$\sum_t \delta_t x_t = \underbrace{\sum_t R_{t+1}\, x_t}_{b} \;-\; \underbrace{\sum_t x_t\,(x_t - \gamma x'_t)^\top}_{A}\; w$$
 #
-# **Least-squares TD** (LSTD) goes straight to the weights at which they cancel. A small ridge $\eta$ helps where
-# $A$ has no inverse:
+# **Least-squares TD** (LSTD) goes straight to the weights at which they cancel. A small ridge
+# $\eta$ helps where $A$ has no inverse:
 #
 # $$(A + \eta I)\, w = b \tag{9.2}$$
 
 # %% [markdown]
-# You met $A$ and $b$ in [notebook 05](05_td_fixed_point.ipynb), as expectations computed from a model. These are sums over
-# samples. Divide both by the number of steps, which changes no solution of $Aw = b$, and they become averages that
-# tend to those expectations.
+# You met $A$ and $b$ in [notebook 05](05_td_fixed_point.ipynb), as expectations computed from a
+# model. These are sums over samples. Divide both by the number of steps, which changes no solution
+# of $Aw = b$, and they become averages that tend to those expectations.
 #
-# So LSTD heads for the same **TD fixed point** as TD(0). It needs fewer samples to get near, but its destination is no better.
+# So LSTD heads for the same TD fixed point as TD(0). It needs fewer samples to get near, but its
+# destination is no better.
 
 # %% [markdown]
 # ### Exercise 9.2 · LSTD · 8 min
 #
-# Solve (9.2). Each array has a row for each step. Where the boolean `terminated` is true, `xs_next` holds leftovers that must not count.
+# Solve (9.2). Each array has a row for each step. Where the boolean `terminated` is true, `xs_next`
+# holds leftovers that must not count.
 #
-# By hand first, with $\gamma = 0.5$ and $\eta = 0$: one step goes from $(1, 0)$ to $(0, 1)$ and pays 2. Another starts at $(0, 1)$,
-# pays 4 and terminates.
+# By hand first, with $\gamma = 0.5$ and $\eta = 0$: one step goes from $(1, 0)$ to $(0, 1)$ and
+# pays 2. Another starts at $(0, 1)$, pays 4 and terminates.
 #
 # $$A = \begin{pmatrix} 1 & -0.5 \\ 0 & 0 \end{pmatrix} + \begin{pmatrix} 0 & 0 \\ 0 & 1 \end{pmatrix}, \qquad b = \begin{pmatrix} 2 \\ 4 \end{pmatrix}$$
 #
@@ -175,65 +185,69 @@ def lstd(xs, rewards, xs_next, terminated, gamma, ridge):
 vl.check("9.2", lstd)
 
 # %% [markdown]
-# **Predict.** The name suggests that LSTD makes the sum of squared TD errors least. We compute the weights that
-# really do so, and compare. These features can be exactly right, and we allow 2,000 episodes. Will the two agree?
+# **Predict.** The name suggests that LSTD makes the sum of squared TD errors least. We compute the
+# weights that really do so, and compare. These features can be exactly right, and we allow 2,000
+# episodes. Will the two agree?
 
 # %%
 solve, whose = vl.yours("9.2", lstd)
-many = vl.collect(chain, episodes=2000, seed=seed)
+many = vl.collect(boyan, episodes=2000, seed=seed)
 xs, xs_next = triangles(many.states), triangles(many.next_states)
 w = solve(xs, many.rewards, xs_next, many.terminated, 1.0, 1e-6)
-least = vl.exact.full_gradient_weights(chain, triangles)
+least = vl.exact.full_gradient_weights(boyan, triangles)
 
 fig, ax = vl.figure(size=(7.5, 3.5))
-batch.values(ax, chain, w, whose, color=plots.COLOURS["LSTD"], linewidth=4, alpha=0.6)
-batch.values(ax, chain, least, "least squared TD error", color=plots.COLOURS["full gradient"])
-batch.truth(ax, chain, "Solving Aw = b is not minimising the squared TD error")
-vl.show(fig, alt="LSTD lies on the exact line. The least squared TD error gives a flatter line.")
+batch.values(ax, boyan, w, whose, color=plots.COLOURS["LSTD"], linewidth=4, alpha=0.6)
+batch.values(ax, boyan, least, "least squared TD error", color=plots.COLOURS["full gradient"])
+batch.truth(ax, boyan, "Solving Aw = b is not minimising the squared TD error")
+vl.show(fig, alt="LSTD lies on the true values. The least squared TD error gives a flatter line.")
 
-print("TD fixed point:        ", vl.exact.td_fixed_point(chain, triangles).round(2) + 0.0)
+print("TD fixed point:        ", vl.exact.td_fixed_point(boyan, triangles).round(2) + 0.0)
 print("least squared TD error:", least.round(2) + 0.0)
 for learner in (vl.lstd, vl.least_squares_mc):
     assert np.allclose(learner(many, triangles).weights, [-24, -16, -8, 0], atol=0.4)
 
 # %% [markdown]
-# They do not, and it is a common misreading. The gradient of $\tfrac12\sum \delta_t^2$ is $-\sum \delta_t\,(x_t - \gamma x'_t)$.
-# LSTD sets $\sum \delta_t x_t$ to zero, which is another equation.
+# They do not, although the two are often confused. LSTD sets $\sum \delta_t x_t$ to zero. The least
+# $\sum \delta_t^2$ lies where $\sum \delta_t\,(x_t - \gamma x'_t)$ is zero, and that is where
+# notebook 05's full-gradient rule (5.14) ends up.
 #
-# Even with perfect values, the coin makes $\delta$ equal $-3 + 2 = -1$ or $-3 + 4 = +1$. LSTD asks only that these cancel. Squaring
-# punishes both, and a flatter line brings the two outcomes closer together. So that method gives up the truth to lessen the noise,
-# and more data will not cure it.
+# That rule fails here as it did there. Even with perfect values, the coin makes $\delta$ equal
+# $-3 + 2 = -1$ or $-3 + 4 = +1$. LSTD asks only that these cancel. Squaring punishes both, so it
+# prefers a flatter line, which brings the two outcomes closer together.
 
 # %% [markdown] tags=["for-9.3"]
 # ## 3 · An answer after every step
 #
-# With $d$ features, solving (9.2) takes about $d^3$ operations: too many to repeat at each step. So keep the inverse itself,
-# $M = (A + \eta I)^{-1}$, starting from $M = I/\eta$ and $w = 0$.
+# With $d$ weights, solving (9.2) takes about $d^3$ operations: too many to repeat at each step. So
+# keep the inverse itself, $M = (A + \eta I)^{-1}$, starting from $M = I/\eta$ and $w = 0$.
 #
-# Write $u = x - \gamma x'$. A step adds just one outer product, $x u^\top$, to $A$. The **Sherman–Morrison formula** then gives the new
-# inverse in about $d^2$ operations:
+# Write $y = x - \gamma x'$. A step adds just one outer product, $x y^\top$, to $A$. The
+# **Sherman–Morrison formula** then gives the new inverse in about $d^2$ operations:
 #
-# $$M_{\text{new}} = M - \frac{(Mx)\,(u^\top M)}{1 + u^\top M x} \tag{9.3}$$
+# $$M_{\text{new}} = M - \frac{(Mx)\,(y^\top M)}{1 + y^\top M x} \tag{9.3}$$
 #
-# To check it, multiply on the left by $M^{-1} + x u^\top$. The first term becomes $I + x u^\top M$. In the second, $Mx$ becomes
-# $x\,(1 + u^\top M x)$, which cancels the denominator and leaves $x u^\top M$. The difference is $I$.
+# To check it, multiply on the left by $M^{-1} + x y^\top$. The first term becomes $I + x y^\top M$.
+# In the second, $Mx$ becomes $x\,(1 + y^\top M x)$, which cancels the denominator and leaves
+# $x y^\top M$. The difference is $I$.
 
 # %% [markdown] tags=["for-9.3"]
-# And the weights? The old $w$ solved the old equation. In the new one, the right side has gained $R\,x$ and the left side
-# $x\,u^\top w$. So the left falls short by $x\,(R - u \cdot w) = \delta\, x$, and the new inverse says how to make that up:
+# And the weights? The old $w$ solved the old equation. In the new one, the right side has gained
+# $R\,x$ and the left side $x\,y^\top w$. So the left falls short by
+# $x\,(R - y \cdot w) = \delta\, x$, and the new inverse says how to make that up:
 #
 # $$w \leftarrow w + \delta\; M_{\text{new}}\, x \tag{9.4}$$
 #
-# This is **recursive LSTD**. Look at it again: it is TD(0), with a matrix in place of $\alpha$. The matrix takes large steps
-# in directions that are new, and small ones where much is known.
+# This is **recursive LSTD**. It is TD(0), with a matrix in place of $\alpha$. The matrix takes
+# large steps in directions that are new, and small ones where much is known.
 
 # %% [markdown]
 # ### Exercise 9.3 · Recursive LSTD · 8 min
 #
 # Apply (9.3) and (9.4) for one step. Mind the order of the products: $M$ is not symmetric.
 #
-# By hand first: let $M = I$, $w = 0$, $x = (1, 0)$, $x' = (0, 1)$, $R = 2$ and $\gamma = 0.5$. Then $u = (1, -0.5)$, the denominator
-# is 2, and $\delta = 2$.
+# By hand first: let $M = I$, $w = 0$, $x = (1, 0)$, $x' = (0, 1)$, $R = 2$ and $\gamma = 0.5$. Then
+# $y = (1, -0.5)$, the denominator is 2, and $\delta = 2$.
 #
 # $$M_{\text{new}} = \begin{pmatrix} 0.5 & 0.25 \\ 0 & 1 \end{pmatrix}, \qquad w = (1, 0)$$
 
@@ -242,9 +256,9 @@ for learner in (vl.lstd, vl.least_squares_mc):
 def recursive_lstd_step(w, M, x, reward, x_next, terminated, gamma):
     """Return the new w and the new M. Leave the arguments as they were."""
     ### BEGIN SOLUTION
-    u = x if terminated else x - gamma * x_next
-    delta = reward - u @ w
-    M_new = M - np.outer(M @ x, u @ M) / (1 + u @ M @ x)
+    y = x if terminated else x - gamma * x_next
+    delta = reward - y @ w
+    M_new = M - np.outer(M @ x, y @ M) / (1 + y @ M @ x)
     return w + delta * M_new @ x, M_new
     ### END SOLUTION
 
@@ -268,18 +282,21 @@ vl.show(fig, alt="Four weights swing wildly for one episode, then settle, and en
 assert np.allclose(vl.recursive_lstd(few, triangles, ridge=0.001).weights, solved, atol=1e-6)
 
 # %% [markdown]
-# At first the weights leave the picture. With $\gamma = 1$, adding a constant to every value changes no $\delta$ until an episode ends, so only the
-# tiny ridge ties them down. Then one step puts them all near their places. At the end they equal the batch solution, but for rounding.
+# At first the weights leave the picture. With $\gamma = 1$, adding a constant to every value
+# changes no $\delta$ until an episode ends, so only the tiny ridge ties them down. Then one step
+# puts them all near their places. At the end they equal the batch solution, but for rounding.
 #
-# The price is $d^2$ numbers to store and to update. TD pays at most $d$. With a million features, $M$ would fill eight terabytes.
-# So which is *faster*? We ask the 1,000-state random walk, with one feature for each group of states.
+# The price is $d^2$ numbers to store and to update, where TD pays at most $d$. With a million
+# weights, $M$ would fill eight terabytes. So which is *faster*? The explorer races them on the
+# 1,000-state random walk, with a weight for each of $d$ groups of states.
 
 # %%
 vl.explore("samples or seconds")
 
 # %% [markdown]
 # **Try this.** The times are measured on the computer that draws the picture.
-# - After one episode, LSTD is worse than not learning at all. What does it conclude from a single reward?
+# - After one episode, LSTD is worse than not learning at all. What does it conclude from a single
+#   reward?
 # - Move $d$ from 10 to 200. LSTD keeps its lead at 100 episodes. What happens on the right?
 # - Choose *Costly samples*. Why do the two panels now look alike?
 # - With *Few features*, both level off above 0.1. Would more data help?
@@ -287,13 +304,15 @@ vl.explore("samples or seconds")
 # %% [markdown] tags=["for-9.4"]
 # ## 4 · Control from a fixed batch
 #
-# Someone hands you a log of steps $(S, A, R, S')$, taken at random. Can you find a good policy with no new steps?
+# Someone hands you a log of steps $(S_t, A_t, R_{t+1}, S_{t+1})$, with actions $A_t$ taken at
+# random. Can you find a good policy with no new steps?
 #
-# Give each action a row of weights: $\hat q(s,a,w) = w_a \cdot x(s)$. Laid end to end, as by `w.ravel()`, the rows are the weights of longer
-# features $x(s,a)$, which hold $x(s)$ in block $a$ and zeros elsewhere, as in [notebook 02](02_tabular_vs_parametric.ipynb).
+# Give each action a row of weights: $\hat q(s,a,w) = w_a \cdot x(s)$. Laid end to end by
+# `w.ravel()`, the rows are the weights of [notebook 02](02_tabular_vs_parametric.ipynb)'s features
+# $x(s,a)$, which hold $x(s)$ in block $a$ and zeros elsewhere.
 #
-# The log says what each action *does*, whoever chose it. Only the next action depends on the policy, and that one we can
-# fill in ourselves.
+# The log says what each action *does*, whoever chose it. Only the next action depends on the
+# policy, and that one we can fill in ourselves.
 
 # %% [markdown] tags=["for-9.4"]
 # ### Least-squares policy iteration
@@ -302,17 +321,19 @@ vl.explore("samples or seconds")
 #
 # $$x_t = x(S_t, A_t), \qquad x'_t = x\big(S_{t+1},\, \pi(S_{t+1})\big) \tag{9.5}$$
 #
-# Then make $\pi$ greedy for the new $\hat q$, and solve again, *on the same steps*. Stop when $\pi$ stays the same. This is
-# **least-squares policy iteration** (LSPI). It has no step size.
+# Then make $\pi$ greedy for the new $\hat q$, and solve again, *on the same steps*. Stop when $\pi$
+# stays the same. This is **least-squares policy iteration** (LSPI). It has no step size.
 
 # %% [markdown]
 # ### Exercise 9.4 · LSPI · 12 min
 #
-# Make one iteration: evaluate the policy that is greedy for `w`, whose shape is (actions, features). `xs` and `xs_next` hold the
-# *states'* features. Break ties as you like.
+# Make one iteration: evaluate the policy that is greedy for `w`, whose shape is (actions,
+# features). `xs` and `xs_next` hold the *states'* features. Break ties as you like.
 #
-# By hand first: there is one state, with $x(s) = (1)$, and $\gamma = 0.5$. Action 0 paid 1 and action 1 paid 2. The old $w$ prefers action 0,
-# so both steps have $x' = (1, 0)$. With $\eta = 0$, the equations are $w_0 = 1 + 0.5\,w_0$ and $w_1 = 2 + 0.5\,w_0$.
+# By hand first: there is one state, with $x(s) = (1)$, and $\gamma = 0.5$. Action 0 paid 1 and
+# action 1 paid 2. The old $w$ prefers action 0, so in (9.5) both steps have $x'_t = x(s, 0) = (1, 0)$.
+# With $\eta = 0$,
+# the equations are $w_0 = 1 + 0.5\,w_0$ and $w_1 = 2 + 0.5\,w_0$.
 #
 # So the new weights are 2 and 3. Now action 1 is greedy, and the next iteration gives 3 and 4.
 
@@ -338,33 +359,43 @@ def lspi_step(w, xs, actions, rewards, xs_next, terminated, gamma, ridge):
 vl.check("9.4", lspi_step)
 
 # %% [markdown]
-# Recall the chain walk of [notebook 07](07_differential_sarsa.ipynb): four states between two walls. The actions are left and right, and
-# go the wrong way one time in ten. The middle states pay 1, and $\gamma = 0.9$, so the best policy is RRLL. The features are a quadratic in $s$.
-#
-# There, approximate policy iteration swung between RRRR and LLLL for ever.
+# Recall the four-state chain walk of [notebook 07](07_differential_sarsa.ipynb), where one move in
+# ten goes the wrong way, and $\gamma = 0.9$. Its best policy, RRLL, heads for the two middle
+# states, which pay 1. With the features $1$, $s$ and $s^2$, policy iteration swung between RRRR and
+# LLLL for ever.
 #
 # **Predict.** LSPI gets those features, and 1,000 random steps. Will it swing too?
 
 # %%
 improve, whose = vl.yours("9.4", lspi_step)
-walk = vl.ChainWalk(4)
-quadratic = vl.CustomFeatures(walk, walk.features)
-log = vl.collect(walk, steps=1000, seed=seed)
+chain = vl.ChainWalk(4)
+quadratic = vl.CustomFeatures(chain, chain.features)
+log = vl.collect(chain, steps=1000, seed=seed)
 steps = quadratic(log.states), log.actions, log.rewards, quadratic(log.next_states), log.terminated
 ws = [np.array([[1.0, 0, 0], [0, 0, 0]])]  # prefers left everywhere
 for _ in range(5):
     ws.append(np.array(improve(ws[-1], *steps, 0.9, 1e-6)))
 
 fig, (left, right) = vl.figure(1, 2, size=(10, 3.4), width_ratios=[1, 1.4])
-batch.policies(left, walk, [(walk.features @ w.T).argmax(axis=1) for w in ws])
-best = vl.exact.optimal_policy(walk, gamma=0.9)
-batch.action_values(right, walk, walk.features @ ws[-1].T, best)
+batch.policies(left, chain, [(chain.features @ w.T).argmax(axis=1) for w in ws])
+best = vl.exact.optimal_policy(chain, gamma=0.9)
+batch.action_values(right, chain, chain.features @ ws[-1].T, best)
 right.set_title("The last q̂, and the optimal values")
 fig.suptitle(f"LSPI: {whose}")
 vl.show(fig, alt="Within a few iterations the arrows point to the middle, and stay so.")
 
+# %% [markdown]
+# It settles. In notebook 07, each policy was fitted where *it* spent its time, against one wall, so
+# the fit was poor at the other. The random log covers every state, and stays the same from one
+# iteration to the next.
+#
+# The estimates are too low, because the best policy's *action* values, unlike its state values, lie
+# on no parabola. But a policy needs only the *order* of the actions to be right.
+#
+# The library's LSPI agrees. It also solves a chain of 20 states, where only the two ends pay:
+
 # %%
-for problem, budget in [(walk, {"steps": 1000}), (vl.ChainWalk(20), {"states": 2500})]:
+for problem, budget in [(chain, {"steps": 1000}), (vl.ChainWalk(20), {"states": 2500})]:
     powers = vl.CustomFeatures(problem, problem.features)
     run = vl.lspi(problem, powers, gamma=0.9, seed=seed, **budget)
     found = run.policy(problem.observations)
@@ -372,45 +403,48 @@ for problem, budget in [(walk, {"steps": 1000}), (vl.ChainWalk(20), {"states": 2
     print(f"{problem.states} states: LSPI finds the optimum,", "".join("LR"[a] for a in found))
 
 # %% [markdown]
-# It settles. In notebook 07, each policy was fitted where *it* spent its time, against one wall, so the fit was poor at the other.
-# The random log covers every state, and stays the same from one iteration to the next.
-#
-# The values are too low, since the best policy's *action* values, the dashed lines, lie on no parabola. But a policy needs only the *order* of the actions to be right.
-
-# %% [markdown]
-# A steady result is a virtue of these data, and no guarantee. LSPI can still cycle, and it knows nothing of places that the log leaves out.
-# See for yourself on a chain of 20 states, where only the two ends pay.
+# That success is no guarantee. LSPI can still cycle, and it knows nothing of places that the log
+# leaves out. See for yourself on the longer chain.
 
 # %%
 vl.explore("lspi iterations")
 
 # %% [markdown]
 # **Try this.**
-# - Press play. The first policy always goes left. How many iterations does it take, and is each one an improvement?
-# - Choose *One-sided log*: the walker mostly went right. Where is $\hat q$ far from the dashed lines? Do more steps help?
-# - Choose *Straight lines*. Can two lines follow the values of a good policy? Do more steps help now?
-# - Choose *Short log*, and try several logs. Does the policy always settle? If it does, is it right?
+# - Press play. The first policy always goes left. How many iterations does it take, and is each one
+#   an improvement?
+# - Choose *One-sided log*: the walker mostly went right. Where is $\hat q$ far from the dashed
+#   lines? Do more steps help?
+# - Choose *Straight lines*. Can two lines follow the values of a good policy? Do more steps help
+#   now?
+# - Choose *Short log*, and try several logs. Does the policy always settle? If it does, is it
+#   right?
 
 # %% [markdown] tags=["for-9.5"]
 # ## 5 · Replay
 #
-# Least squares needs linear features, and not too many. **Experience replay** needs neither. Store the steps in a **buffer**. Draw a
-# mini-batch of $B$ of them at random, and make their mean TD update:
+# Least squares needs linear features, and not too many. **Experience replay** needs neither. Store
+# the steps in a **buffer**. Draw a mini-batch of $B$ of them at random, and make their mean TD
+# update:
 #
 # $$w \leftarrow w + \frac{\alpha}{B} \sum_{i=1}^{B} \delta_i\, \nabla \hat v(S_i, w) \tag{9.6}$$
 #
-# Then draw again. One step may turn up in many mini-batches, and teaches something new each time, since its $\delta$ is computed afresh
-# from the current weights. Drawing at random also separates consecutive steps, which are much alike.
+# Then draw again. One step may turn up in many mini-batches, and teaches something new each time,
+# since its $\delta$ is computed afresh from the current weights. Drawing at random also separates
+# consecutive steps, which are much alike.
 
 # %% [markdown]
 # ### Exercise 9.5 · A replay buffer · 10 min
 #
-# Hold the latest `capacity` steps. A state is an array of `width` numbers, which the caller may overwrite after `add`.
+# Hold the latest `capacity` steps. A state is an array of `width` numbers, which the caller may
+# overwrite after `add`.
 #
-# `sample` draws `size` of the held steps uniformly, *with replacement*, using the NumPy generator `rng`. It returns five arrays, in the order of
-# `add`'s arguments, each with a row for every draw. Actions must stay integers.
+# `sample` draws `size` of the held steps uniformly, *with replacement*, using the NumPy generator
+# `rng`. It returns five arrays, in the order of `add`'s arguments, each with a row for every draw.
+# Actions must stay integers.
 #
-# By hand first: with a capacity of 3, add the steps a and b. A sample of four might be b, a, b, b. Now add c and d. The buffer holds b, c and d.
+# By hand first: with a capacity of 3, add steps 1 and 2. A sample of four might be 2, 1, 2, 2. Now
+# add steps 3 and 4. The buffer holds 2, 3 and 4.
 
 
 # %%
@@ -446,8 +480,8 @@ class ReplayBuffer:
 vl.check("9.5", ReplayBuffer)
 
 # %% [markdown]
-# **Predict.** We put the ten episodes of Boyan's chain into your buffer, and replay them thousands of times. Where will the weights end: at the
-# true $(-24, -16, -8, 0)$, or somewhere else?
+# **Predict.** We put the ten episodes of Boyan's chain into your buffer, and replay them thousands
+# of times. Where will the weights end: at the true $(-24, -16, -8, 0)$, or somewhere else?
 
 # %%
 Buffer, whose = vl.yours("9.5", ReplayBuffer)
@@ -469,11 +503,13 @@ replayed = vl.replayed_td(few, triangles, alpha=falling, passes=5000, seed=seed)
 assert np.allclose(replayed.weights, vl.lstd(few, triangles).weights, atol=0.01)
 
 # %% [markdown]
-# At LSTD's answer *for those ten episodes*. Draw uniformly from $n$ stored steps, and the expected update (9.6) is
+# They end at LSTD's answer *for those ten episodes*. Draw uniformly from $n$ stored steps, and the
+# expected update (9.6) is
 #
 # $$\frac{\alpha}{n} \sum_t \delta_t x_t = \frac{\alpha}{n}\,(b - Aw)$$
 #
-# It vanishes where $Aw = b$. So if replay settles, it has solved (9.2), slowly but with no matrix. It draws out what the data hold, and cannot add to it.
+# It vanishes where $Aw = b$. So if replay settles, it has solved (9.2) with $\eta = 0$, slowly
+# but with no matrix. It draws out what the data hold, and can add nothing to them.
 
 # %%
 vl.explore("replay passes")
@@ -481,30 +517,35 @@ vl.explore("replay passes")
 # %% [markdown]
 # **Try this.** A *pass* uses every stored step once.
 # - Press play. One curve keeps falling, and the other levels off. What sets that level?
-# - Choose *More data*. The dashed line drops. Could more passes have done that?
+# - Choose *More data*. The dashed line on the right drops. Could more passes have done that?
 # - Choose *Restless*. Find two different cures for the jitter. What does each cost?
 
 # %% [markdown] tags=["for-9.6"]
 # ## 6 · Any regressor will do
 #
-# A **regressor** is anything that fits a function to a batch of examples. A tree is one, though it has no gradient to follow.
-# So turn control into a series of such fits.
+# A **regressor** is anything that fits a function to a batch of examples. The regression tree of
+# [notebook 02](02_tabular_vs_parametric.ipynb) is one, though it has no gradient to follow. To use
+# one, we turn control into a series of fits.
 #
-# **Fitted Q-iteration** starts with $\hat q_0 = 0$. Iteration $k + 1$ first computes a target for every stored step:
+# **Fitted Q-iteration** starts with $\hat q_0 = 0$. Iteration $k + 1$ first computes a target for
+# every stored step:
 #
 # $$U_t = R_{t+1} + \gamma \max_a \hat q_k(S_{t+1}, a) \tag{9.7}$$
 #
-# If the step terminated, $U_t = R_{t+1}$. Then, for each action, it fits a new model to the states where that action was taken, and their targets.
-# These models are $\hat q_{k+1}$. Each iteration looks one step further ahead: it is value iteration, on samples.
+# If the step terminated, $U_t = R_{t+1}$. Then, for each action, it fits a new model to the states
+# where that action was taken, and their targets. These models are $\hat q_{k+1}$. Each iteration
+# looks one step further ahead: it is value iteration, on samples.
 
 # %% [markdown]
 # ### Exercise 9.6 · Fitted Q-iteration with trees · 12 min
 #
-# `fit(states, targets)` trains a regressor, and returns a function from an array of states to their predicted values. Return a list of those
-# functions, one for each action, after `iterations` rounds of fitting. Actions count from 0, and each occurs in the data.
+# `fit(states, targets)` trains a regressor, and returns a function from an array of states to their
+# predicted values. Return a list of those functions, one for each action, after `iterations` rounds
+# of fitting. Actions count from 0, and each occurs in the data.
 #
-# By hand first: every step pays −1, and $\gamma = 1$. State 1 leads to 2, 2 to 3, and 3 to the end. Their targets are
-# $(-1, -1, -1)$ in the first round, $(-2, -2, -1)$ in the second, and $(-3, -2, -1)$ ever after.
+# By hand first: every step pays −1, and $\gamma = 1$. State 1 leads to 2, 2 to 3, and 3 to the end.
+# Their targets are $(-1, -1, -1)$ in the first round, $(-2, -2, -1)$ in the second, and
+# $(-3, -2, -1)$ ever after.
 
 
 # %%
@@ -524,12 +565,16 @@ def fitted_q(fit, states, actions, rewards, next_states, terminated, gamma, iter
 vl.check("9.6", fitted_q)
 
 # %% [markdown]
-# Back to the mountain car of [notebook 06](06_sarsa.ipynb). Random driving almost never reaches the flag, so its log would be useless. Instead we
-# put the car in 5,000 random states, and try each action there. We hold it for four steps, so that news travels four times as far in an iteration.
+# Back to the mountain car of [notebook 06](06_sarsa.ipynb). Random driving almost never reaches the
+# flag, so its log would be useless. Instead we put the car in 5,000 random states, and try each
+# action there. We hold the action for four steps, so that news travels four times as far in an
+# iteration.
 #
-# Your regressor is the mean of three **extra trees**: regression trees that draw their candidate cuts at random.
+# Your regressor is the mean of three **extra trees**: regression trees that draw their candidate
+# cuts at random.
 #
-# **Predict.** After 5 iterations, what is the largest number of steps to go that $\hat q$ can report?
+# **Predict.** After 5 iterations, what is the largest number of steps to go that $\hat q$ can
+# report?
 
 # %%
 iterate, whose = vl.yours("9.6", fitted_q)
@@ -540,7 +585,7 @@ trees = vl.Tree(car, trees=3, seed=seed)
 
 fig, axes = vl.figure(1, 3, size=(10.5, 3.3), sharey=True)
 for ax, count in zip(axes, [5, 15, 35], strict=True):
-    models = iterate(lambda s, u: trees.fit(s, u).predict, *columns, 1.0, count)
+    models = iterate(lambda s, U: trees.fit(s, U).predict, *columns, 1.0, count)
     to_go = -np.max([model(grid) for model in models], axis=0)
     image = mountain_car.plane(ax, to_go, vmin=0, vmax=120)
     ax.set_title(f"{count} iterations")
@@ -550,10 +595,12 @@ fig.suptitle(f"Fitted Q-iteration: {whose}")
 vl.show(fig, alt="Known values spread out from the flag, until they form a spiral 110 steps high.")
 
 # %% [markdown]
-# Twenty: five transitions of four steps. Everything further away is one flat plain, which shrinks as news spreads back from the flag. The spiral that
-# Sarsa found by driving appears here without a single whole episode.
+# Twenty, since each iteration looks four steps further. Everything further away is one flat plain,
+# which shrinks as news spreads back from the flag. The spiral that Sarsa found by driving appears
+# here without a single whole episode.
 #
-# Now the library runs 50 iterations, with ten trees, and with the kernel-weighted neighbours of [notebook 03](03_kernel_and_memory.ipynb).
+# Now the library runs 50 iterations, with ten trees, and with the kernel-weighted neighbours of
+# [notebook 03](03_kernel_and_memory.ipynb).
 
 # %%
 regressors = {
@@ -570,16 +617,18 @@ for ax, (name, model) in zip(axes, regressors.items(), strict=True):
 vl.show(fig, alt="Two similar policies: forward in the upper part of the plane, reverse below.")
 
 # %% [markdown]
-# Both solve the car. The kernel has a guarantee, too. Its prediction is an average of targets, with fixed, non-negative weights, so it never magnifies
-# an error. Had we discounted, the iteration would be sure to converge. A model that extrapolates, even a straight line, has no such promise: exact fits diverged in
-# [notebook 08](08_deadly_triad.ipynb).
+# Both solve the car. The kernel has a guarantee, too. Its prediction is an average of targets, with
+# fixed, non-negative shares, so it never magnifies an error. Had we discounted, the iteration
+# would be sure to converge. A model that extrapolates, even a straight line, has no such promise:
+# exact fits diverged in [notebook 08](08_deadly_triad.ipynb).
 
 # %% [markdown] tags=["for-9.7"]
 # ## 7 · Deep Q-networks
 #
-# A **deep Q-network** (DQN) joins these ideas, with a neural network that maps a state to the values of all actions. It acts ε-greedily, and stores each
-# step in a buffer. It learns from mini-batches, with targets from the *target network* $w^-$ of [notebook 08](08_deadly_triad.ipynb): a frozen copy of the weights,
-# renewed now and then.
+# A **deep Q-network** (DQN) joins these ideas, with a neural network that maps a state to the
+# values of all actions. It acts ε-greedily, and stores each step in a buffer. It learns from
+# mini-batches, with targets from the *target network* $w^-$ of
+# [notebook 08](08_deadly_triad.ipynb): a frozen copy of the weights, renewed now and then.
 #
 # $$U_i = R_i + \gamma \max_a \hat q(S'_i, a, w^-), \quad \text{or just } R_i \text{ if step } i \text{ terminated} \tag{9.8}$$
 #
@@ -593,11 +642,12 @@ vl.show(fig, alt="Two similar policies: forward in the upper part of the plane, 
 # A linear $\hat q = w_a \cdot x$ stands in for the network. Its gradient is $x$, in row $a$ of `w`.
 #
 # - `dqn_targets` returns (9.8) for each row of a mini-batch.
-# - `dqn_updates` applies (9.9) for each mini-batch in turn. It renews $w^-$ just before updates number 0, `period`, 2 × `period`, and so on. It is handed a working
-#   `dqn_targets`, as `targets`.
+# - `dqn_updates` applies (9.9) for each mini-batch in turn. It renews $w^-$ just before updates
+#   number 0, `period`, 2 × `period`, and so on. It is handed a working `dqn_targets`, as `targets`.
 #
-# By hand first: two steps pay 1, and the second terminates. The frozen next values are $(2, 6)$ and $(8, 4)$. With $\gamma = 0.5$, the targets are 4 and 1.
-# If both took action 0, at $x = (1, 0)$ and $(1, 1)$, then $\alpha = 0.5$ moves that row from zero to $(1.25,\ 0.25)$.
+# By hand first: two steps pay 1, and the second terminates. The frozen next values are $(2, 6)$ and
+# $(8, 4)$. With $\gamma = 0.5$, the targets are 4 and 1. If both took action 0, at $x = (1, 0)$ and
+# $(1, 1)$, then $\alpha = 0.5$ moves that row from zero to $(1.25,\ 0.25)$.
 
 
 # %%
@@ -631,12 +681,12 @@ def dqn_updates(w, batches, targets, alpha, gamma, period):
 vl.check("9.7", dqn_targets, dqn_updates)
 
 # %% [markdown]
-# **Predict.** Your code learns a table for the four-state chain walk, from the random log. We renew the frozen copy every 40 updates. What shape will
-# the learning curve have?
+# **Predict.** Your code learns a table for the four-state chain walk, from the random log. We renew
+# the frozen copy every 40 updates. What shape will the learning curve have?
 
 # %%
 targets, updates, whose = vl.yours("9.7", dqn_targets, dqn_updates)
-table = vl.Table(walk)
+table = vl.Table(chain)
 parts = table(log.states), log.actions, log.rewards, table(log.next_states), log.terminated
 batches = [tuple(part[rows] for part in parts) for rows in rng.integers(1000, size=(240, 32))]
 counts = range(0, 241, 4)
@@ -644,7 +694,7 @@ settings = 1.5, 0.9, 40  # α, γ and the period
 learned = [updates(np.zeros((2, 4)), batches[:n], targets, *settings)[1][1] for n in counts]
 q = [np.zeros((4, 2))]
 for _ in range(6):
-    q.append(walk.lookahead(q[-1].max(axis=1), 0.9))  # one sweep of value iteration
+    q.append(chain.lookahead(q[-1].max(axis=1), 0.9))  # one sweep of value iteration
 
 fig, ax = vl.figure(size=(7.5, 3.4))
 ax.plot(counts, learned, color=plots.COLOURS["DQN"], label=whose)
@@ -654,19 +704,21 @@ ax.legend(loc="upper left")
 vl.show(fig, alt="The value climbs six stairs, each as high as one sweep of value iteration.")
 
 # %% [markdown]
-# A staircase. While $w^-$ stands still, DQN is solving an ordinary regression problem, and each new copy starts the next. It is fitted Q-iteration,
-# with the fitting done a little at a time.
+# A staircase. While $w^-$ stands still, DQN is solving an ordinary regression problem, and each new
+# copy starts the next. It is fitted Q-iteration, with the fitting done a little at a time.
 
 # %% [markdown]
 # ### A real network
 #
-# In gymnasium's *CartPole*, you push a cart left or right to keep a pole upright. Each step pays 1, and a mean return of 475 counts as solved.
-# Episodes are cut off at 500 steps. That is truncation, so the last target still bootstraps.
+# In gymnasium's *CartPole*, you push a cart left or right to keep a pole upright. Each step pays 1,
+# and a mean return of 475 counts as solved. Episodes are truncated at 500 steps, so the last target
+# still bootstraps, as in notebook 06.
 #
-# The network has two hidden layers of 64 units. It starts to learn once 1,000 steps are stored, and takes the update (9.9) by *Adam*, which gives
-# each weight a step size of its own.
+# The network has two hidden layers of 64 units. It starts to learn once 1,000 steps are stored, and
+# takes the update (9.9), with $B = 64$, by *Adam*, which gives each weight a step size of its own.
 #
-# Every 1,000 steps we test the greedy policy, and stop if it is perfect. Then we score it on new episodes.
+# Every 1,000 steps we test the greedy policy, and stop if it is perfect. Then we score it on new
+# episodes.
 
 # %%
 pole = gymnasium.make("CartPole-v1")
@@ -677,19 +729,25 @@ scores = []
 for k, colour in enumerate(plots.shades(3)):
     run = vl.dqn(pole, network, gamma=0.99, steps=100_000, stop_at=500, seed=3 * seed + k)
     scores.append(vl.evaluate(pole, run.policy, episodes=100, seed=1000 + seed).returns.mean())
-    label = f"final score {scores[-1]:.0f}"
+    label = f"run {k + 1}: final score {scores[-1]:.0f}"
     right.plot(run.validated_at, run.validation_returns, "o-", color=colour, label=label)
 right.set(xlabel="step", ylabel="mean return in the test", title="Three runs of DQN", ylim=(0, 525))
+right.locator_params(axis="x", nbins=5)
+right.xaxis.set_major_formatter("{x:,g}")
 right.legend(loc="upper left", bbox_to_anchor=(1, 1))
 vl.show(fig, alt="A pole on a cart, and three uneven learning curves that each end at 500.")
 assert np.median(scores) >= 475
 
 # %% [markdown]
+# Progress is far from steady, which is why we stop at a good test, and not after a fixed time.
+#
 # ### What does each part buy?
 #
-# Progress is far from steady, which is why we test the policy that we mean to keep. Now we take the parts out, one at a time. Without replay, each update uses only the two newest steps, once. Without the target network, targets come from $w$ itself.
+# Now we take the parts out, one at a time. Without replay, each update uses only the two newest
+# steps, once. Without the target network, targets come from $w$ itself.
 #
-# We watch the score, and also the value of the upright, motionless pole. With $\gamma = 0.99$, no true value can exceed $1 + 0.99 + 0.99^2 + \dots = 100$.
+# We watch the score, and also the value of the upright, motionless pole. With $\gamma = 0.99$, no
+# true value can exceed $1 + 0.99 + 0.99^2 + \dots = 100$.
 #
 # **Predict.** Which removal will show in the score, and which in the value?
 
@@ -713,22 +771,24 @@ assert np.median(score["DQN"].mean(axis=1)) > 1.3 * np.median(score["no replay"]
 assert np.median(value["DQN"][:, -1]) < 100 < np.median(value["no target network"][:, -1])
 
 # %% [markdown]
-# Replay buys speed: each step is used many times, and each update averages 64 of them. The target network buys restraint. Without it, the network chases
-# its own rising targets, far beyond any possible return. With it, the value climbs about one stair for each copy, and is still
-# far too low when these short runs end.
+# Replay buys speed: each step is used many times, and each update averages 64 of them. The target
+# network buys restraint. Without it, the network chases its own rising targets, far beyond any
+# possible return. With it, the value climbs by about 1 for each copy, and is still far too low when
+# these short runs end.
 #
-# Yet the agent with absurd values scores well. CartPole forgives a lot: given time, and stopped at a good moment, all three variants balance the pole.
-# A good score does not show that the values are right.
+# Yet the agent with absurd values scores well. CartPole forgives a lot: given time, and stopped at
+# a good moment, all three variants balance the pole. A good score does not show that the values are
+# right.
 
 # %% [markdown]
 # ### Replay is off-policy
 #
-# It is tempting to think that replay makes learning safe, since it looks like supervised learning. But a buffer holds the steps of *older* policies. Their
-# states are not those that today's policy visits, and their next actions are not the ones it would take. That is why LSPI, fitted Q and DQN all supply the next
-# action themselves.
+# It is tempting to think that replay makes learning safe, since it looks like supervised learning.
+# But a buffer holds the steps of *older* policies. Their states are not those that today's policy
+# visits, and their next actions are not the ones it would take. That is why LSPI, fitted Q and DQN
+# all supply the next action themselves.
 #
-# So all three approximate, bootstrap and learn off-policy: the whole deadly triad of notebook 08. A target network slows the feedback, but does not
-# guarantee convergence.
+# So all three approximate, bootstrap and learn off-policy: the whole deadly triad of notebook 08.
 
 # %% [markdown]
 # ## 8 · Choosing a method
@@ -770,41 +830,50 @@ assert np.median(value["DQN"][:, -1]) < 100 < np.median(value["no target network
 #
 # - Batch methods spend computing time and memory to save samples.
 # - LSTD solves $Aw = b$, so that TD's updates cancel. It does not minimise the squared TD error.
-# - Recursive LSTD is TD with a matrix for a step size. Replay approaches the same weights with no matrix.
-# - LSPI and fitted Q find a policy from a fixed log, if it covers the states and actions that matter.
-# - DQN is fitted Q-iteration in small steps, on a log that keeps growing. It is off-policy, so watch its values as well as its score.
+# - Recursive LSTD is TD with a matrix for a step size. Replay approaches the same weights with no
+#   matrix.
+# - LSPI and fitted Q find a policy from a fixed log, if it covers the states and actions that
+#   matter.
+# - DQN is fitted Q-iteration in small updates, on a log that keeps growing. It is off-policy, so
+#   watch its values as well as its score.
 
 # %% [markdown]
 # ## Questions
 #
-# <details><summary>LSTD never forgets. When is that a fault?</summary>
+# <details><summary><b>LSTD never forgets. When is that a fault?</b></summary>
 #
-# When the policy or the world changes. Old steps stay in $A$ and $b$ at full weight, while TD with a constant step size lets them fade.
+# When the policy or the world changes. Old steps count in $A$ and $b$ in full, while TD with
+# a constant step size lets them fade.
 # </details>
 #
-# <details><summary>Why not store each step's target in the buffer, to save computing it again?</summary>
+# <details><summary><b>Why not store each step's target in the buffer, to save computing it again?</b></summary>
 #
-# It would be frozen at what the agent believed then. Replay carries news backwards only because old steps get new targets.
+# It would be frozen at what the agent believed then. Replay carries news backwards only because old
+# steps get new targets.
 # </details>
 #
-# <details><summary>Could you replay Sarsa's (S, A, R, S′, A′) to evaluate today's policy?</summary>
+# <details><summary><b>Could you replay Sarsa's (S, A, R, S′, A′) to evaluate today's policy?</b></summary>
 #
-# No. The stored $A'$ was chosen by an older policy, so you would learn the values of a mixture of past policies.
+# No. The stored $A'$ was chosen by an older policy, so you would learn the values of a mixture of
+# past policies.
 # </details>
 #
-# <details><summary>An action was never tried in some region of the log. What does fitted Q believe about it?</summary>
+# <details><summary><b>An action was never tried in some region of the log. What does fitted Q believe about it?</b></summary>
 #
-# Whatever the regressor guesses from elsewhere. If the guess is too high, the max picks it and passes it on, and no new step ever corrects it.
+# Whatever the regressor guesses from elsewhere. If the guess is too high, the max picks it and
+# passes it on, and no new step ever corrects it.
 # </details>
 
 # %% [markdown]
 # ## Reading
 #
-# - Sutton and Barto, *Reinforcement Learning: An Introduction*, 2nd edition (2018): Sections 9.8 and 16.5.
+# - Sutton and Barto, *Reinforcement Learning: An Introduction*, 2nd edition (2018): Sections 9.8
+#   and 16.5.
 # - Boyan, *Technical Update: Least-Squares Temporal Difference Learning* (2002).
 # - Lagoudakis and Parr, *Least-Squares Policy Iteration* (2003).
 # - Ernst, Geurts and Wehenkel, *Tree-Based Batch Mode Reinforcement Learning* (2005).
 # - Mnih and others, *Human-level control through deep reinforcement learning* (2015).
 #
-# **Next:** the course ends here. We [began](01_scaling.ipynb) with a table too large to fill. Now take a gymnasium environment with discrete actions,
-# ask the three questions above, and see how far a few shared weights will go.
+# **Next:** the course ends here. We [began](01_scaling.ipynb) with a table too large to fill. Now
+# take a gymnasium environment with discrete actions, ask the three questions above, and see how far
+# a few shared weights will go.

@@ -28,4 +28,5 @@ for _problem in _PROBLEMS.split():
         f"valuelab/{_problem}-v0",
         entry_point="valuelab.problems.environment:make",
         kwargs={"problem": f"valuelab:{_problem}"},
+        max_episode_steps=200 if _problem == "MountainCar" else None,
     )

@@ -10,6 +10,7 @@ import hashlib
 import inspect
 import operator
 import os
+import pickle
 import threading
 from collections import namedtuple
 from collections.abc import Callable
@@ -170,71 +171,81 @@ def _pack(thing: Any, outline: list, callbacks: list[Callback]) -> Any:
     return thing
 
 
-def is_compilable(*things: object) -> bool:
-    """Tell whether `run` would compile a call with these arguments."""
+def is_compilable(*things: object, callbacks: bool = True) -> bool:
+    """Tell whether `run` would compile a call with these arguments, allowing `callbacks` or not."""
+    found: list[Callback] = []
     try:
-        _pack(things, [], [])
+        _pack(things, [], found)
     except NotImplementedError:
         return False
-    return True
+    return callbacks or not found
 
 
 def run(function: Callable[..., T], *arguments: object, keep_gil: bool = False) -> T:
     """Call a `@jitable` function: compiled if its arguments allow that, else as it stands."""
+    if numba.config.DISABLE_JIT:
+        return function(*arguments)
     outline: list = [function, keep_gil]
     callbacks: list[Callback] = []  # keeps them alive while machine code holds their addresses
     try:
         packed = _pack(arguments, outline, callbacks)
     except NotImplementedError:
         return function(*arguments)
-    if (program := _programs.get(key := tuple(outline))) is None:
-        with _lock:
-            program = _programs[key] = _programs.get(key) or _compile(function, keep_gil, packed)
-    return program.entry_point(packed)
+    if (key := tuple(outline)) not in _programs:
+        _wait_for_compiler(key, function, keep_gil, packed)
+    return _programs[key].entry_point(packed)
 
 
 def cache_folder() -> Path:
     """Return where the machine code of this version of the library is kept."""
     root = os.environ.get("VALUELAB_CACHE") or platformdirs.user_cache_dir("valuelab")
-    return Path(root, _source_digest())
+    return Path(root, _DIGEST)
 
 
-@functools.cache
 def _source_digest() -> str:
     files = sorted(f for name in _COMPILED_SOURCES for f in Path(__file__).parent.glob(name))
     return hashlib.sha256(b"".join(f.read_bytes() for f in files)).hexdigest()[:16]
 
 
-class _Notice(event.Listener):
-    def __init__(self, report: status.Progress) -> None:
-        self.report = report
-
-    def on_start(self, _: event.Event) -> None:
-        self.report(0.0)
-
-    def on_end(self, _: event.Event) -> None:
-        pass
+_DIGEST = _source_digest()  # at import: an upgrade may change the files under a running kernel
 
 
-def _compile(function: Callable, keep_gil: bool, packed: tuple) -> Any:
+def _wait_for_compiler(key: tuple, function: Callable, keep_gil: bool, packed: tuple) -> None:
+    # numba swallows an interrupt that strikes inside LLVM. On a thread of its own it meets none,
+    # and after one it still finishes, so that the next call finds the machine code ready.
+    compiles = event.RecordingListener()  # stays empty if the disk cache has the program
+    sources = [function, *(part for part in key if hasattr(part, "_fields"))]
+    ours = all(s.__module__.startswith("valuelab.") for s in sources)  # the digest covers no other
+
+    def provide() -> None:
+        with _lock, event.install_listener("numba:compile", compiles):
+            if key not in _programs:
+                _programs[key] = _compile(function, keep_gil, packed, cache=ours)
+
+    with status.working("Compiling (only the first time)", delay=0) as report:
+        status.interruptibly(provide, lambda: report(0.0) if compiles.buffer else None)
+
+
+def _compile(function: Callable, keep_gil: bool, packed: tuple, cache: bool) -> Any:
     def program(arguments: tuple) -> Any:
         return function(*_borrow(arguments))
 
     # numba's cache overlooks edits to other files and the bounds-check switch, and two processes
     # can muddle a file that they share. So each program's name, and file, stands for all of it.
     signature = (numba.typeof(packed),)
-    facts = (function.__module__, signature, keep_gil, numba.config.BOUNDSCHECK, _source_digest())
+    facts = (function.__module__, signature, keep_gil, numba.config.BOUNDSCHECK, _DIGEST)
     digest = hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
     program.__qualname__ = f"{function.__name__}_{digest}"
     theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
     try:
-        ours = function.__module__.startswith("valuelab.")  # the digest covers no other source
-        dispatcher = numba.njit(program, cache=ours, nogil=not keep_gil, no_cfunc_wrapper=True)
+        dispatcher = numba.njit(program, cache=cache, nogil=not keep_gil, no_cfunc_wrapper=True)
     finally:
         numba.config.CACHE_DIR = theirs
-    with (
-        status.working("Compiling (only the first time)", delay=0) as report,
-        event.install_listener("numba:compile", _Notice(report)),
-    ):
-        dispatcher.entry_point = dispatcher.compile(signature)
+    try:
+        dispatcher.compile(signature)
+    except (EOFError, pickle.UnpicklingError):  # a crash left a damaged file
+        dispatcher.recompile()  # forgets it
+    except OSError:  # the disk is full, and the machine code is only in memory
+        pass
+    dispatcher.entry_point = dispatcher.compile(signature)
     return dispatcher

@@ -100,7 +100,7 @@ class _FrozenGreedy:
     def __init__(self, greedy: Greedy) -> None:
         self.q = greedy.approximator.value_function(greedy.q.outputs)  # with scratch of its own
         self.w = greedy.weights.reshape(-1)
-        self.x, self.chances = self.q.buffer(), np.empty(self.q.outputs)
+        self.x, self.chances = apart((self.q.buffer(), np.empty(self.q.outputs)))
 
     def probabilities(self, state: State, x: Encoded) -> np.ndarray:
         self.q.encode(state, self.x)

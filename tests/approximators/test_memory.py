@@ -167,3 +167,12 @@ def test_merging_duplicates_loses_nothing():
 def test_bad_settings_are_named(bad, message):
     with pytest.raises(ValueError, match=message):
         vl.Memory(LINE, **bad)
+
+
+@pytest.mark.parametrize("capacity", [1, 2, 7, 39])
+def test_a_refit_joins_the_examples_that_a_fit_would(capacity):
+    rng = np.random.default_rng(capacity)
+    states, targets = rng.integers(6, size=(40, 2)) / 5, rng.normal(size=40)  # with ties and twins
+    memory = vl.Memory(SQUARE, 1, capacity=capacity, evict="merge")
+    refitted = memory.refitter(states, states)(targets)
+    np.testing.assert_allclose(refitted, memory.fit(states, targets).predict(states), atol=1e-12)

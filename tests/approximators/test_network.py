@@ -6,7 +6,8 @@ import valuelab as vl
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.neural_network._stochastic_optimizers import AdamOptimizer
-from valuelab.approximators.optimisers import MiniBatch, Optimiser, one_blas_thread
+from valuelab.approximators.blas import one_blas_thread
+from valuelab.approximators.optimisers import MiniBatch, Optimiser
 from valuelab.approximators.protocol import values_at
 
 CAR, POLE = vl.MountainCar(), gymnasium.make("CartPole-v1")
@@ -210,3 +211,10 @@ def test_overlapping_runs_give_back_the_blas_threads():
 def test_bad_input_is_refused(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_a_bare_space_stands_in_for_the_problem():
+    states = np.random.default_rng(0).uniform(-0.07, 0.07, (20, 2))
+    networks = vl.Network(CAR), vl.Network(CAR.observation_space)
+    fits = [network.fit(states, states[:, 0], updates=5) for network in networks]
+    assert np.array_equal(fits[0].weights, fits[1].weights)

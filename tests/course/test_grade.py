@@ -278,6 +278,10 @@ def test_each_limit_of_the_sandbox_costs_one_task(monkeypatch):
     assert outcomes(sandbox.runner([], ["1.1"]), expected) == list(expected.values())
 
 
+def test_waiting_for_the_processor_does_not_use_up_the_time():
+    assert outcomes(runner.Runner(), ["import time; time.sleep(1.5)"], seconds=0.5) == [""]
+
+
 def test_time_and_memory_are_watched_from_outside(monkeypatch):
     assert outcomes(runner.Runner(), ["sum(range(10**13))"], seconds=0.3) == ["never ends"]
     monkeypatch.setattr(runner, "MEMORY", 400 * 2**20)

@@ -31,7 +31,7 @@ wiring = None
 #
 # $$w \leftarrow w {WIDE} \tag{{10.1}}$$
 #
-# where $\delta$ is the error.
+# where $\delta$ is the error ($a + b$), and $c$.
 
 # %% [markdown]
 # **Predict.** How large is the table?
@@ -83,10 +83,37 @@ VIEW = """() => {
     return {
         text: cells.map(cell => cell.innerText).join(" "),
         cut: cut.map(node => node.outerHTML.slice(0, 200)),
+        broken: cells.flatMap(cell => [...cell.querySelectorAll("img")])
+            .filter(picture => picture.complete && !picture.naturalWidth).length,
         zoom: Math.min(...cells.map(cell => cell.style.getPropertyValue("--zoom"))),
         last: later.every(cell => cell.model.getMetadata("slideshow").slide_type === "skip")
             && !cells.some(cell => cell.querySelector("details:not([open])")),
     };
+}"""
+
+# The widths of the paragraph about δ at which a formula is split, or parted from its marks.
+STRAYS = """() => {
+    const paragraph = [...document.querySelectorAll(".jp-deck-mod-visible .jp-RenderedMarkdown p")]
+        .find(node => node.textContent.includes("is the error"));
+    const apart = (formula, text, at) => {
+        const range = new Range();
+        range.setStart(text, at);
+        range.setEnd(text, at + 1);
+        const mark = range.getBoundingClientRect(), box = formula.getBoundingClientRect();
+        const middle = (mark.top + mark.bottom) / 2;
+        return /[().]/.test(range) && (middle < box.top || middle > box.bottom);
+    };
+    const widths = Array.from({ length: 100 }, (_, n) => 160 + 4 * n).filter(width => {
+        paragraph.style.width = `${width}px`;
+        return [...paragraph.querySelectorAll("mjx-math")].some(formula => {
+            const { previousSibling: before, nextSibling: after } = formula.parentNode;
+            const lines = new Set([...formula.parentNode.getClientRects()].map(box => box.top));
+            return lines.size > 1 || apart(formula, before, before.length - 1)
+                || apart(formula, after, 0);
+        });
+    });
+    paragraph.style.width = "";
+    return widths;
 }"""
 
 
@@ -118,7 +145,7 @@ def walk(page):
     for _ in range(500):
         view = page.evaluate(VIEW)
         assert view["text"].strip() or page.locator(".jp-deck-mod-visible img").count()
-        assert not view["cut"] and view["zoom"] > 0.65, view
+        assert not view["cut"] and not view["broken"] and view["zoom"] > 0.65, view
         assert not page.locator(".jp-Dialog:visible, .Toastify__toast:visible").count()
         yield view["text"]
         if view["last"]:
@@ -132,6 +159,8 @@ def test_a_deck_fits_reveals_in_order_and_is_live(page, serve, source):
     seen = []
     for text in walk(page):
         seen.append(text)
+        if "is the error" in text:
+            assert page.evaluate(STRAYS) == []
         if "Move a slider" in text:
             picture = page.locator(".valuelab-explorer img")
             for move in (page.locator(".noUi-handle").first.click, lambda: None):
@@ -181,6 +210,9 @@ def test_pieces_lose_no_word_and_give_nothing_away(path):
         assert cell.cell_type == "code" or cell.source.count("$$") % 2 == 0
         if cell.id.startswith("answer") or "**Predict.**" in before.source:
             assert piece.waits or piece.cut in (Cut.ALWAYS, Cut.LAST_RESORT)
+        assert set(re.findall(r"attachment:([\w.]+)", cell.source)) <= set(
+            cell.get("attachments", ())
+        )
         assert not (piece.shows_code and "vl.show" in cell.source)
 
 

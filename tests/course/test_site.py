@@ -22,6 +22,9 @@ FIRST = r"""# %% [markdown]
 # %% tags=["setup"]
 import valuelab as vl
 
+from valuelab.exercises.verdict import Hints
+
+display(Hints(("A nudge.",)))
 vl.check = lambda *_: print("a verdict")
 for alt in ('One "line" <b>', "Another"):
     vl.show(vl.figure(size=(2, len(alt) / 7))[0], alt=alt)
@@ -63,8 +66,12 @@ def test_a_site_from_sources_alone_works_offline_and_keeps_its_secret(tmp_path, 
     page.route(
         re.compile("^http"), lambda route: (attempts.append(route.request.url), route.abort())
     )
+    page.emulate_media(color_scheme="dark")
     page.goto((site / "01_first.html").as_uri())
     article = page.locator("article")
+    expect(page.locator("html")).to_have_attribute("data-theme", "dark")
+    ink = article.evaluate("node => getComputedStyle(node).color")
+    expect(article.get_by_text("Hint 1 of 3.")).to_have_css("color", ink)
     expect(article.locator("summary .MathJax")).to_be_visible()
     expect(article.locator("div.math .MathJax")).to_contain_text("(1.1)")
     pictures = article.locator("img").evaluate_all("all => all.map(i => i.naturalWidth && i.alt)")

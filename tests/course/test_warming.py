@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-import time
 
 import psutil
 import pytest
@@ -31,20 +30,6 @@ def empty_cache(tmp_path, monkeypatch):
 def write(path, text):
     path.write_text(text, encoding="utf-8")
     return path
-
-
-def soon(condition):
-    deadline = time.monotonic() + 120
-    while not condition() and time.monotonic() < deadline:
-        time.sleep(0.05)
-    return condition()
-
-
-def is_gone(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def test_a_lesson_has_nothing_to_compile_afterwards(tmp_path):
@@ -75,7 +60,7 @@ def test_it_can_be_switched_off(monkeypatch):
         assert process is None
 
 
-def test_it_gives_way_is_silent_and_ends_with_the_block(capfd):
+def test_it_gives_way_is_silent_and_ends_with_the_block(capfd, soon, is_gone):
     with warming.in_background() as process:
         if os.name == "posix":
             assert soon(lambda: psutil.Process(process.pid).nice() == 19)
@@ -85,7 +70,7 @@ def test_it_gives_way_is_silent_and_ends_with_the_block(capfd):
     assert capfd.readouterr() == ("", "")
 
 
-def test_the_lab_starts_it_and_it_ends_even_if_the_lab_is_killed(serve, tmp_path):
+def test_the_lab_starts_it_and_it_ends_even_if_the_lab_is_killed(serve, tmp_path, soon, is_gone):
     server = serve("lab", "work", VALUELAB_WARM_UP="1", VALUELAB_CACHE=str(tmp_path / "cache"))
     lab = psutil.Process(server["pid"])
     [warmer] = [child for child in lab.children() if warming.__name__ in child.cmdline()]

@@ -2,11 +2,12 @@
 
 import linecache
 import sys
+import time
 
 import numpy as np
 import pytest
 import valuelab as vl
-from valuelab.exercises import probe
+from valuelab.exercises import judge, probe
 from valuelab.exercises.exercise import find
 
 [right] = find("6.3").version()
@@ -58,6 +59,44 @@ def test_a_general_mistake_is_named(name, answer, usable, monkeypatch, capsys):
     assert (verdict.state, verdict.mistake) == ("wrong", name)
     assert (vl.yours("6.3", answer)[0] is answer) == usable
     assert not capsys.readouterr().out
+
+
+def test_a_right_answer_that_waits_for_the_processor_is_not_endless(monkeypatch):
+    monkeypatch.setattr(probe, "PATIENCE", 0.5)
+    delays = [0.8]
+
+    def held_up(*arguments):
+        time.sleep(delays.pop() if delays else 0)
+        return right(*arguments)
+
+    assert vl.check("6.3", held_up).passed
+
+
+def test_an_answer_that_sleeps_for_ever_is_stopped(monkeypatch):
+    monkeypatch.setattr(probe, "PATIENCE", 0.03)
+
+    def sleeps(*_):
+        while True:
+            time.sleep(0.01)
+
+    assert vl.check("6.3", sleeps).mistake == "never ends"
+
+
+def test_the_reference_runs_once_on_each_trial(monkeypatch):
+    ran = []
+
+    def attempt(exercise, index, answer, case):
+        ran.append(answer)
+        return probe.attempt(exercise, index, answer, case)
+
+    monkeypatch.setattr(judge, "attempt", attempt)
+    assert vl.check("6.3", no_step_size).usable
+    assert ran.count(right) == len(find("6.3").trials(0))
+
+
+def test_an_error_in_one_function_is_not_named_from_the_results_of_the_other():
+    tiles, _ = find("2.5").version()
+    assert vl.check("2.5", tiles, lambda *_: 1 / 0).mistake == "raises an error"
 
 
 def test_an_error_shows_the_students_line_as_text():

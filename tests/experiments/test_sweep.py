@@ -87,14 +87,24 @@ def test_progress_is_shown_and_then_cleared(monkeypatch):
     assert any(text == "8 runs" and 0 < done <= 1 for text, done in shown) and shown[-1][0] == ""
 
 
+def test_work_clears_the_display_that_it_began_on(monkeypatch):
+    cell, slider = [], []
+    monkeypatch.setattr(status, "displays", [lambda text, _: cell.append(text)])
+    with status.working("Running", delay=0) as report:
+        report(0.5)
+        status.displays.append(lambda text, _: slider.append(text))
+    assert (cell, slider) == (["Running", ""], [])
+
+
 def test_an_abandoned_sweep_stops_its_threads():
-    stopped = threading.Event()
+    started, stopped = threading.Event(), threading.Event()
 
     def learner(*parts, alpha, **settings):
         if alpha == 0.01:
-            time.sleep(0.3)
+            started.wait(120)
             raise ZeroDivisionError
         try:
+            started.set()
             return vl.sarsa(*parts, alpha=alpha, **settings | {"episodes": 10**15})
         finally:
             stopped.set()

@@ -1,6 +1,8 @@
 """Every explorer draws, at both ends of every control."""
 
 import io
+import subprocess
+import sys
 
 import pytest
 import valuelab as vl
@@ -36,6 +38,12 @@ def test_every_control_changes_the_picture(name):
         assert picture() != first or not explorer.presets[preset], preset
     explorer.buttons["Reset"].click()
     assert all(explorer.widgets[key].value == c.default for key, c in explorer.controls.items())
+
+
+def test_listing_the_explorers_does_not_load_sklearn():
+    code = "import sys, valuelab.explorers.frame as f; f.catalogue(); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "valuelab.explorers.ch02" in loaded and "sklearn" not in loaded
 
 
 class Fragile(Explorer):

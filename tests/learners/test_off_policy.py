@@ -39,7 +39,7 @@ def test_sampled_updates_follow_their_definition(case, name):
     run, episodes = case.record(
         LEARNERS[name], alpha=0.1, gamma=0.8, behaviour=case.behaviour, **second
     )
-    w, h, lam, t = case.w0, np.zeros(3), 0.6 * ("λ" in name), 0
+    w, u, lam, t = case.w0, np.zeros(3), 0.6 * ("λ" in name), 0
     for steps in episodes:
         z = followon = last_rho = 0
         for x, reward, x_next, rho in steps:
@@ -49,10 +49,10 @@ def test_sampled_updates_follow_their_definition(case, name):
             emphasis = lam + (1 - lam) * followon if "emphatic" in name else 1
             z = rho * (0.8 * lam * z + emphasis * x)
             direction = {
-                "tdc": rho * (delta * x - 0.8 * x_next * (x @ h)),
-                "gtd2": rho * (x - 0.8 * x_next) * (x @ h),
+                "tdc": rho * (delta * x - 0.8 * x_next * (x @ u)),
+                "gtd2": rho * (x - 0.8 * x_next) * (x @ u),
             }.get(name, delta * z)
-            w, h = w + 0.1 * direction, h + 0.2 * rho * (delta - h @ x) * x
+            w, u = w + 0.1 * direction, u + 0.2 * rho * (delta - u @ x) * x
             last_rho, t = rho, t + 1
     assert_allclose(run.weights, w, atol=1e-9)
 
@@ -61,16 +61,16 @@ def test_sampled_updates_follow_their_definition(case, name):
 def test_expected_updates_follow_their_matrices(case, name):
     second = {"beta": 0.7} if name in ("tdc", "gtd2") else {}
     run = learner(case, name)(alpha=0.3, expected=True, steps=30, weights=case.w0, **second)
-    (A, b), X, w, h = system(case, name), case.X[:5], case.w0, np.zeros(3)
+    (A, b), X, w, u = system(case, name), case.X[:5], case.w0, np.zeros(3)
     C = X.T * case.mu(case.behaviour) @ X
     for t in range(30):
         frozen = w if t % 7 == 0 else frozen  # noqa: F821
         direction = {
             "target network": b + (C - A) @ frozen - C @ w,
-            "tdc": b - A @ w - (C - A).T @ h,
-            "gtd2": A.T @ h,
+            "tdc": b - A @ w - (C - A).T @ u,
+            "gtd2": A.T @ u,
         }.get(name, b - A @ w)
-        w, h = w + 0.3 * direction, h + 0.7 * (b - A @ w - C @ h)
+        w, u = w + 0.3 * direction, u + 0.7 * (b - A @ w - C @ u)
     assert_allclose(run.weights, w, atol=1e-12)
 
 

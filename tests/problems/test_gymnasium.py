@@ -28,7 +28,7 @@ def test_the_twin_follows_gymnasium_step_for_step():
 
 def test_the_twin_is_a_valid_environment():
     check_env(gymnasium.make("valuelab/MountainCar-v0").unwrapped, skip_render_check=True)
-    limited = gymnasium.make("valuelab/MountainCar-v0", max_steps=7)
+    limited = gymnasium.make("valuelab/MountainCar-v0", max_episode_steps=7)
     assert vl.evaluate(limited, episodes=2, seed=0).lengths.tolist() == [7, 7]
 
 

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from valuelab.approximators.features import Features, Lookup
 from valuelab.approximators.linear import Linear
 from valuelab.compiling import Callback, call_python, compilable
-from valuelab.problems.protocol import State, dimensions
+from valuelab.problems.protocol import State, dimensions, limits
 from valuelab.validation import affordable
 
 _one_at_a_time = threading.RLock()  # a function may reuse an array, and a sweep runs in threads
@@ -102,10 +102,8 @@ class CustomFeatures(Features):
             if len(entries[-1][0]) > active:
                 active = len(entries[-1][0])
                 affordable(4 * len(numbers) * active, "This feature table", "Use fewer features.")
-        indices, values = (
-            np.zeros((len(numbers), active), np.int64),
-            np.zeros((len(numbers), active)),
-        )
+        shape = len(numbers), active
+        indices, values = np.zeros(shape, np.int64), np.zeros(shape)
         for state, (where, what) in enumerate(entries):
             indices[state, : len(where)], values[state, : len(where)] = where, what
         return Lookup(indices, values, self.size, numbers.start)
@@ -121,7 +119,7 @@ class Caller:
 
     def __init__(self, function: Callable, dimensions: int, size: int) -> None:
         self.function, self.size, self.active = function, size, size
-        self.state, self.x = np.empty(dimensions), np.empty(size)
+        self.state, self.x, self.fill = np.empty(dimensions), np.empty(size), self._fill
 
     def encode(self, state: State, indices: np.ndarray, values: np.ndarray) -> None:
         for d in range(len(state)):
@@ -133,8 +131,6 @@ class Caller:
     def _fill(self, _: int) -> float:
         self.x[:] = self.function(self.state)
         return 0.0
-
-    fill = property(lambda self: self._fill)  # type: ignore[assignment]
 
 
 def _rows(matrix: Any, states: int) -> Iterable:
@@ -151,9 +147,10 @@ def _rows(matrix: Any, states: int) -> Iterable:
 
 def _middle(space: Box) -> np.ndarray:
     """An ordinary observation, at which to learn how many features a function gives."""
-    low, high = space.low.astype(float), space.high.astype(float)
-    low = np.where(low > -1e30, low, np.minimum(high - 2, -1))
-    return (low + np.where(high < 1e30, high, np.maximum(low + 2, 1))) / 2
+    low, high = limits(space)
+    low = np.where(np.isfinite(low), low, np.minimum(high - 2, -1))
+    high = np.where(np.isfinite(high), high, np.maximum(low + 2, 1))
+    return (low + high) / 2
 
 
 def _is_binary(x: np.ndarray) -> bool:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from valuelab.approximators.fitting import Refit
 from valuelab.approximators.linear import Linear
 from valuelab.compiling import compilable, jitable, run
-from valuelab.problems.protocol import State, as_states, dimensions, observations
+from valuelab.problems.protocol import State, as_states, dimensions, limits, observations
 from valuelab.validation import affordable, whole
 
 if TYPE_CHECKING:
@@ -120,8 +120,8 @@ def _encode_all(features: Any, states: np.ndarray, indices: np.ndarray, values: 
 @jitable
 def scaled(number: float, low: float, width: float) -> float:
     """Place a coordinate between 0 and 1. Beyond the bounds, it counts as the nearest bound."""
-    z = (number - low) / width
-    return min(z, 1.0) if z > 0 else 0.0
+    share = (number - low) / width
+    return min(share, 1.0) if share > 0 else 0.0
 
 
 def space_of(problem: object) -> Box | Discrete:
@@ -144,10 +144,9 @@ def bounds(
     if isinstance(space, Discrete):
         usual: tuple = space.start, space.start + max(int(space.n) - 1, 1)
     else:
-        usual = space.low, space.high
+        usual = limits(space)
     lows = each_dimension("low", usual[0] if low is None else low, dimensions(space))
     highs = each_dimension("high", usual[1] if high is None else high, dimensions(space))
-    # Some environments write "no bound" as the largest float32.
     if unbounded := np.flatnonzero(~(np.maximum(abs(lows), abs(highs)) < 1e30)).tolist():
         raise ValueError(
             f"Observations are unbounded in the dimensions {unbounded}, and features need a range "

@@ -1,4 +1,4 @@
-"""The Fourier basis: x_c(s) = cos(π c · z), with s scaled to z in [0, 1].
+"""The Fourier basis: x_c(s) = cos(π c · s̃), with s scaled to s̃ in [0, 1].
 
 Konidaris, Osentoski and Thomas (2011); Sutton and Barto, Section 9.5.2.
 """
@@ -56,9 +56,8 @@ class Fourier(Features):
         large = self.frequencies >= 2
         self.direct, later = np.flatnonzero(~large.any(axis=0)), np.flatnonzero(large.any(axis=0))
         unit = (self.order + 1) ** (dimensions - 1 - large.argmax(axis=0)[later])
-        self.derived = np.column_stack([later, later - unit, later - 2 * unit, unit]).astype(
-            np.uint64
-        )
+        derived = np.column_stack([later, later - unit, later - 2 * unit, unit])
+        self.derived = derived.astype(np.uint64)  # spares compiled code the test for negatives
 
     def encode(self, state: State, indices: np.ndarray, values: np.ndarray) -> None:
         direct, derived = self.direct, self.derived

@@ -2,14 +2,14 @@
 
 import copy
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from valuelab.approximators.eviction import RULES
+from valuelab.approximators.eviction import RULES, Merge
 from valuelab.approximators.features import bounds, space_of
 from valuelab.approximators.fitting import Refit, blocks, distinct, examples, one_each
 from valuelab.approximators.kernels import KERNELS, along_a_plane, relevance
@@ -17,6 +17,13 @@ from valuelab.problems.protocol import as_states
 from valuelab.validation import affordable, positive, whole
 
 _FARTHEST = 1e7  # ranges; much further out, rounding hides which example is nearest
+
+
+class _Index(NamedTuple):
+    points: np.ndarray  # scaled
+    weights: np.ndarray
+    tree: KDTree | None  # None if all points count
+    owners: np.ndarray | None  # each example's point, if those at one point were pooled
 
 
 class Memory:
@@ -27,7 +34,7 @@ class Memory:
     dimension's range. Beyond `capacity`, `evict` is "oldest", "reservoir" or "merge".
     """
 
-    _index: tuple | None
+    _index: _Index | None
 
     def __init__(
         self,
@@ -47,7 +54,9 @@ class Memory:
             raise ValueError("A kernel needs a width. Pass bandwidth=, such as 0.1 of the range.")
         self.space = space_of(problem)
         self.low, self.width = bounds(problem, low, high)
-        self.k = whole("k", k) if k is not None else 5 if bandwidth is None else None
+        if k is None and bandwidth is None:
+            k = 5
+        self.k = None if k is None else whole("k", k)
         self.bandwidth = None if bandwidth is None else positive("bandwidth", bandwidth)
         self.kernel = _one_of("kernel", kernel or "gaussian", list(KERNELS))
         self.local = _one_of("local", local, ["mean", "linear"])
@@ -57,8 +66,9 @@ class Memory:
         self._empty()
 
     def __repr__(self) -> str:
-        names = ["k", "local"] + ["bandwidth", "kernel"] * bool(self.bandwidth)
-        names += ["capacity", "evict"] * bool(self.capacity)
+        names = ["k", "local"]
+        names += ["bandwidth", "kernel"] if self.bandwidth else []
+        names += ["capacity", "evict"] if self.capacity else []
         settings = ", ".join(f"{name}={getattr(self, name)!r}" for name in names)
         return f"<Memory({settings}): {self.size:,} examples>"
 
@@ -87,7 +97,7 @@ class Memory:
     def add(self, states: ArrayLike, targets: ArrayLike, weights: ArrayLike | None = None) -> None:
         """Store one example or several, in this memory. One of weight 0 is left out."""
         rows, shares = examples(self.space, states, weights)
-        self._scaled(rows)
+        self._scaled(rows)  # refuses a far-off state before it is stored
         new = np.column_stack([rows, one_each("targets", targets, len(rows)), shares])
         self._waiting.append(new[shares > 0])  # filed in bulk, so that a stream costs little
         self._index = None
@@ -113,18 +123,22 @@ class Memory:
 
     def refitter(self, states: ArrayLike, queries: ArrayLike) -> Refit:
         """Return `lambda targets: self.fit(states, targets).predict(queries)`, but search once."""
-        count = len(examples(self.space, states, None)[0])
+        given, ones = examples(self.space, states, None)
+        count = len(given)
         fitted = self.fit(states, np.arange(count))  # the targets tell which examples were kept
         rows, batch = as_states(self.space, queries)
-        if fitted.size < count and self.evict == "merge":
-            states, queries = np.array(states), np.array(queries)
-            return lambda targets: self.fit(states, targets).predict(queries)
-        reach = min(self.k or count, len(fitted._indexed()[1]))
+        if fitted.size < count and self.evict == "merge":  # which are joined depends on no target
+            offered = np.split(np.column_stack([given, ones, ones]), [fitted.size])
+            kept, owners = np.arange(count), Merge(self.width, self._rule.rng).owners(*offered)
+        else:
+            kept, owners = fitted.targets.astype(int), np.arange(fitted.size)
+        reach = min(self.k or count, len(fitted._indexed().points))
         affordable(2 * len(rows) * reach, "This many neighbours", "Pass k=, such as 20.")
-        kept, found = fitted.targets.astype(int), list(fitted._shares(rows))
+        found = list(fitted._shares(rows))
 
         def refit(targets: ArrayLike) -> np.ndarray:
-            pooled = fitted._pooled(one_each("targets", targets, count)[kept])
+            totals = np.bincount(owners, one_each("targets", targets, count)[kept])
+            pooled = fitted._pooled(totals / fitted.weights)
             return np.concatenate([_weighted_sum(*b, pooled) for b in found]).reshape(batch)
 
         return refit
@@ -153,8 +167,7 @@ class Memory:
             )
         return places
 
-    def _indexed(self) -> tuple:
-        """Return the scaled points, their weights, a k-d tree, and the point of each example."""
+    def _indexed(self) -> _Index:
         if self._index is None:
             if not self.size:
                 raise ValueError(
@@ -163,10 +176,10 @@ class Memory:
                 )
             points, weights = self._scaled(self._rows()[:, :-2]), self.weights
             if self.k and self.k < self.size:
-                self._index = points, weights, KDTree(points), None
+                self._index = _Index(points, weights, KDTree(points), None)
             else:  # all examples count, so those at one point may as well be one
                 points, owners = distinct(points)
-                self._index = points, np.bincount(owners, weights), None, owners
+                self._index = _Index(points, np.bincount(owners, weights), None, owners)
         return self._index
 
     def _pooled(self, targets: np.ndarray) -> np.ndarray:

@@ -8,12 +8,12 @@ import numpy as np
 from gymnasium.spaces import Box
 from numpy.typing import ArrayLike
 
-from valuelab.approximators.features import bounds
+from valuelab.approximators.features import bounds, space_of
 from valuelab.approximators.fitting import examples, one_each
 from valuelab.approximators.network_fit import FittedNetwork, fit_layers
 from valuelab.approximators.network_layers import ACTIVATIONS, Layers
 from valuelab.approximators.optimisers import Method
-from valuelab.problems.protocol import observations
+from valuelab.problems.protocol import limits
 from valuelab.schedules import StepSize
 from valuelab.validation import affordable, whole
 
@@ -38,7 +38,7 @@ class Network:
         low: ArrayLike | None = None,
         high: ArrayLike | None = None,
     ) -> None:
-        self.space = space = observations(problem)
+        self.space = space = space_of(problem)
         if activation not in ACTIVATIONS:
             raise ValueError(f"activation is {activation!r}. Choose one of {ACTIVATIONS}.")
         if layout not in _LAYOUTS:
@@ -47,8 +47,8 @@ class Network:
                 "'state-action' ((s, a) → one value)."
             )
         if isinstance(space, Box) and low is None and high is None:
-            lows, highs = space.low.astype(float), space.high.astype(float)
-            bounded = (lows > -1e30) & (lows < highs) & (highs < 1e30)
+            lows, highs = limits(space)
+            bounded = np.isfinite(lows) & np.isfinite(highs) & (lows < highs)
             low, high = np.where(bounded, lows, -1), np.where(bounded, highs, 1)
         corner, width = bounds(problem, low, high)
         self.centre, self.radius = corner + width / 2, width / 2
@@ -84,8 +84,8 @@ class Network:
         rows, shares = examples(self.space, states, weights)
         wanted = one_each("targets", targets, len(rows))
         q, rng = self.value_function(1), np.random.default_rng(seed)
-        settings = optimiser, alpha, updates, batch_size, rng
-        return FittedNetwork(self.space, q, *fit_layers(q, rows, wanted, shares, *settings))
+        learned = fit_layers(q, rows, wanted, shares, optimiser, alpha, updates, batch_size, rng)
+        return FittedNetwork(self.space, q, *learned)
 
     def __repr__(self) -> str:
         return f"Network({self.hidden}, {self.activation}, {self.layout})"

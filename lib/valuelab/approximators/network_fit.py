@@ -8,8 +8,9 @@ from gymnasium.spaces import Box, Discrete
 from numpy.typing import ArrayLike
 
 from valuelab import status
+from valuelab.approximators.blas import one_blas_thread
 from valuelab.approximators.network_layers import Layers
-from valuelab.approximators.optimisers import Method, MiniBatch, one_blas_thread
+from valuelab.approximators.optimisers import Method, MiniBatch
 from valuelab.approximators.protocol import values_at
 from valuelab.compiling import jitable, run
 from valuelab.problems.protocol import as_states
@@ -43,7 +44,8 @@ class FittedNetwork:
         return values_at(self.layers, self.weights, rows).reshape(batch)[()]
 
     def __repr__(self) -> str:
-        return f"<Fitted network: {self.parameters:,} weights{', diverged' * self.diverged}>"
+        ending = ", diverged" if self.diverged else ""
+        return f"<Fitted network: {self.parameters:,} weights{ending}>"
 
 
 @jitable
@@ -94,8 +96,10 @@ def fit_layers(
         for first in range(0, updates, stride):
             picks = rng.choice(len(states), (min(stride, updates - first), size), p=chances)
             run(_descend, q, w, batch, examples, picks, schedule, first, losses)
-            report((done := first + len(picks)) / updates)
-            if diverged := not (losses[first:done].max() < _BLOW_UP > np.abs(w).max()):
+            done = first + len(picks)
+            report(done / updates)
+            diverged = not (losses[first:done].max() < _BLOW_UP and np.abs(w).max() < _BLOW_UP)
+            if diverged:
                 break
     with np.errstate(over="ignore", invalid="ignore"):
         last = q.matrix(w, len(q.widths) - 2)

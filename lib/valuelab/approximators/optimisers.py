@@ -1,15 +1,9 @@
 """Mini-batch descent on a network's squared error, by plain SGD or by Adam."""
 
-import functools
-import importlib
 import math
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Literal
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from valuelab.approximators.network_layers import Layers, Pass
 from valuelab.compiling import compilable
@@ -88,25 +82,3 @@ class MiniBatch:
         for i in range(len(w)):
             self.rounded[i] = w[i]
         return total / size
-
-
-_lock = threading.Lock()
-_limits: list = []  # one for each run under way; the first remembers the user's own setting
-
-
-@functools.cache
-def _thread_pools() -> ThreadpoolController:
-    importlib.import_module("scipy.linalg")  # compiled code multiplies matrices with its BLAS
-    return ThreadpoolController()
-
-
-@contextmanager
-def one_blas_thread() -> Iterator[None]:
-    """Multiply matrices on one core: sharing out such small ones costs more than it saves."""
-    with _lock:
-        _limits.append(_thread_pools().limit(limits=1, user_api="blas"))
-    try:
-        yield
-    finally:
-        with _lock:
-            _limits.pop().restore_original_limits()

@@ -1,4 +1,4 @@
-"""The polynomial basis: x_c(s) = Π_d z_d ^ c_d, with s scaled to z in [0, 1].
+"""The polynomial basis: x_c(s) = Π_j s̃_j ^ c_j, with s scaled to s̃ in [0, 1].
 
 Sutton and Barto, Section 9.5.1.
 """
@@ -16,7 +16,7 @@ from valuelab.validation import affordable, whole
 class Polynomial(Features):
     """A product of powers for each vector c of whole numbers from 0 to `order`.
 
-    The last dimension's power changes fastest: order 1 in two dimensions gives 1, z₂, z₁, z₁z₂.
+    The last dimension's power changes fastest: order 1 in two dimensions gives 1, s̃₂, s̃₁, s̃₁s̃₂.
     """
 
     low: np.ndarray
@@ -42,7 +42,7 @@ class Polynomial(Features):
     def encode(self, state: State, indices: np.ndarray, values: np.ndarray) -> None:
         indices[0], values[0], known = 0, 1.0, 1
         for d in range(len(state) - 1, -1, -1):
-            z = scaled(state[d], self.low[d], self.width[d])
-            for i in range(known, known * (self.order + 1)):  # the products so far, times z, z², …
-                indices[i], values[i] = i, values[i - known] * z
+            s = scaled(state[d], self.low[d], self.width[d])
+            for i in range(known, known * (self.order + 1)):  # the products so far, times s, s², …
+                indices[i], values[i] = i, values[i - known] * s
             known *= self.order + 1

@@ -1,4 +1,4 @@
-"""Radial basis functions: x_i(s) = exp(−‖z − c_i‖² / 2σ²), with s scaled to z in [0, 1].
+"""Radial basis functions: x_i(s) = exp(−‖s̃ − c_i‖² / 2h²), with s scaled to s̃ in [0, 1].
 
 Sutton and Barto, Section 9.5.5.
 """
@@ -19,16 +19,16 @@ class RadialBasis(Features):
     """A Gaussian bump at each centre. `normalised` bumps add up to 1 in every state.
 
     `centres` is a count for each dimension of an even grid, or observations, one in each row.
-    `width` is σ, as a fraction of a dimension's range; by default, the spacing of the centres.
+    `width` is h, as a fraction of a dimension's range; by default, the spacing of the centres.
     """
 
     low: np.ndarray
     width: np.ndarray
     places: np.ndarray  # the scaled centres, with a row for each dimension
-    sigma: np.ndarray
+    bandwidth: np.ndarray
     normalised: bool
     active: int
-    shown = ("sigma", "normalised")
+    shown = ("bandwidth", "normalised")
 
     def __init__(
         self,
@@ -54,7 +54,7 @@ class RadialBasis(Features):
         self.centres = self.low + self.places.T * self.width
         self.size = self.active = len(self.centres)
         widths = 1 / np.maximum(across - 1, 1) if width is None else width
-        self.sigma = np.array(
+        self.bandwidth = np.array(
             [positive("width", w) for w in each_dimension("width", widths, dimensions)]
         )
         self.normalised = bool(normalised)
@@ -63,11 +63,12 @@ class RadialBasis(Features):
         for i in range(self.active):
             indices[i], values[i] = i, 0.0
         for d in range(len(state)):
-            z, per_sigma = scaled(state[d], self.low[d], self.width[d]), 1 / self.sigma[d]
+            s, per_h = scaled(state[d], self.low[d], self.width[d]), 1 / self.bandwidth[d]
             for i in range(self.active):
-                values[i] += ((z - self.places[d, i]) * per_sigma) ** 2
+                values[i] += ((s - self.places[d, i]) * per_h) ** 2
         # Measuring from the nearest centre changes no ratio, and avoids 0 / 0 far from all of them.
-        nearest, total = values.min() if self.normalised else 0.0, 0.0
+        nearest = values.min() if self.normalised else 0.0
+        total = 0.0
         for i in range(self.active):
             values[i] = math.exp((nearest - values[i]) / 2)
             total += values[i]

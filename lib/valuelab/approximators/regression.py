@@ -4,6 +4,7 @@ Where several w are equally good, the answer is the shortest.
 """
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +13,7 @@ from numpy.typing import ArrayLike
 from scipy import linalg, sparse
 from scipy.sparse.linalg import lsmr
 
+from valuelab.approximators.blas import one_blas_thread
 from valuelab.approximators.fitting import Refit, blocks, examples, one_each
 from valuelab.problems.protocol import as_states
 from valuelab.validation import affordable, positive
@@ -19,6 +21,7 @@ from valuelab.validation import affordable, positive
 Solve = Callable[[np.ndarray], np.ndarray]
 _EPSILON = np.finfo(float).eps
 _QUICK = 1e8  # multiplications in a factorisation
+_WORTH_SHARING = 1e10  # and in one that gains from more cores
 _LARGEST_GRAM = 2500  # rows
 
 
@@ -55,13 +58,17 @@ class LeastSquares:
         self.features, self.roots = features, np.sqrt(shares)
         x = design_matrix(features, rows)
         x.data *= np.repeat(self.roots, np.diff(x.indptr))
-        self.used, columns = np.unique(x.indices, return_inverse=True)  # the others' weights are 0
-        x = sparse.csr_array((x.data, columns, x.indptr), (len(rows), len(self.used)))
-        self.solve = _solver(x, ridge)
+        self.used = np.flatnonzero(np.bincount(x.indices))  # the others' weights are 0
+        if len(self.used) < features.size:
+            x = x[:, self.used]
+        self.cores = nullcontext if _multiplications(x) > _WORTH_SHARING else one_blas_thread
+        with self.cores():
+            self.solve = _solver(x, ridge)
 
     def fit(self, targets: ArrayLike) -> FittedLinear:
         w = np.zeros(self.features.size)
-        w[self.used] = self.solve(self.roots * one_each("targets", targets, len(self.roots)))
+        with self.cores():
+            w[self.used] = self.solve(self.roots * one_each("targets", targets, len(self.roots)))
         return FittedLinear(self.features, w)
 
     def refitter(self, queries: ArrayLike) -> Refit:
@@ -81,12 +88,16 @@ def design_matrix(features: Any, rows: np.ndarray) -> sparse.csr_array:
     return x
 
 
+def _multiplications(x: sparse.csr_array) -> int:
+    return x.shape[0] * x.shape[1] * min(x.shape)
+
+
 def _solver(x: sparse.csr_array, ridge: float) -> Solve:
     rows, columns = x.shape
     if np.diff(x.indptr).max() <= 1:  # a table: each weight is an average of its own targets
         totals = np.bincount(x.indices, x.data**2, columns) + ridge
         return lambda y: x.T @ y / np.where(totals > 0, totals, 1)
-    if 4 * x.nnz > rows * columns or rows * columns * min(x.shape) < _QUICK:
+    if 4 * x.nnz > rows * columns or _multiplications(x) < _QUICK:
         return _by_singular_values(x.toarray(), ridge)
     if min(x.shape) <= _LARGEST_GRAM:
         return _by_gram_matrix(x, ridge)

@@ -38,11 +38,9 @@ class Tree:
         self.leaves = None if leaves is None else whole("leaves", leaves)
         self.trees = None if trees is None else whole("trees", trees)
         first = int(np.random.default_rng(seed).integers(2**31))
-        self._seeds = (
-            np.random.RandomState(first).randint(2**31 - 1, size=self.trees)
-            if self.trees
-            else [first]
-        )
+        self._seeds = [first]
+        if self.trees:  # the seeds that ExtraTreesRegressor(random_state=first) gives its trees
+            self._seeds = np.random.RandomState(first).randint(2**31 - 1, size=self.trees).tolist()
 
     def __repr__(self) -> str:
         return f"<Tree(leaves={self.leaves}, trees={self.trees}, min_leaf={self.min_leaf})>"
@@ -98,10 +96,8 @@ class FittedTree:
         """Return a value for one observation, or one for each of several."""
         rows, batch = as_states(self.space, states)
         places = np.clip((rows - self.low) / self.width, 0, 1).astype(np.float32)  # cuts are inside
-        values = sum(tree.predict(places, check_input=False) for tree in self.trees) / len(
-            self.trees
-        )
-        return np.reshape(self.unit * values, batch)[()]
+        total = sum(tree.predict(places, check_input=False) for tree in self.trees)
+        return np.reshape(self.unit * (total / len(self.trees)), batch)[()]
 
 
 def _unit(spread: Any) -> Any:

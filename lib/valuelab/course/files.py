@@ -25,6 +25,12 @@ def parse_notebook(content: bytes, name: object) -> NotebookNode:
     return notebook
 
 
+def describe(cells: list[NotebookNode], index: int) -> str:
+    """Name a cell so that its author can find it."""
+    first_line = cells[index].source.strip().partition("\n")[0]
+    return f"cell {index + 1} (`{first_line[:60]}`)"
+
+
 def write_notebook(path: Path, notebook: NotebookNode) -> None:
     """Save a notebook, in the same bytes on every platform."""
     nbformat.validate(notebook)

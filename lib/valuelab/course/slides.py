@@ -76,8 +76,11 @@ def _text(cell: NotebookNode, before: NotebookNode | None) -> Iterator[NotebookN
         else:
             cut = Cut.GLADLY
         asked = last == "predict" or blocks[index - 1].endswith("?")
-        waits = index == 0 or (last == "try" != kind) or (asked and cut != Cut.LAST_RESORT)
+        tried = last == "try" and kind != "try"
+        waits = index == 0 or tried or (asked and cut != Cut.LAST_RESORT)
         piece = nbformat.v4.new_markdown_cell(block, id=f"{cell.id}-p{index}")
+        if "attachments" in cell:  # on every piece, since the deck merges a slide's pieces
+            piece.attachments = cell.attachments
         before = _labelled(piece, kind, cut, waits=waits and last != "heading")
         yield before
 
@@ -113,9 +116,8 @@ def _code(cell: NotebookNode, before: NotebookNode | None) -> NotebookNode:
         return _labelled(piece, "figure", cut)
     scaffolding = role == "setup" or (last == "predict" and cell.source.startswith("def "))
     idea = not scaffolding and _is_the_idea(cell.source)
-    return _labelled(
-        piece, "code" if idea or "print(" in cell.source else "wiring", cut, True, idea
-    )
+    kind = "code" if idea or "print(" in cell.source else "wiring"
+    return _labelled(piece, kind, cut, shows_code=idea)
 
 
 def _is_the_idea(code: str) -> bool:

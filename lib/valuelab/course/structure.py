@@ -10,6 +10,7 @@ from pathlib import Path
 import jupytext
 from nbformat import NotebookNode, from_dict
 
+from valuelab.course.files import describe
 from valuelab.lessons import CourseError
 
 HEADING = re.compile(r"### Exercise (\d+\.\d+) · (.+) · (\d+) min *$", re.MULTILINE)
@@ -64,12 +65,6 @@ def read_lesson(path: Path) -> Lesson:
 
 def tags(cell: NotebookNode) -> list[str]:
     return cell.metadata.get("tags", [])
-
-
-def describe(cells: list[NotebookNode], index: int) -> str:
-    """Name a cell so that its author can find it."""
-    first_line = cells[index].source.strip().partition("\n")[0]
-    return f"cell {index + 1} (`{first_line[:60]}`)"
 
 
 def _attach_pictures(cell: NotebookNode, folder: Path) -> None:

@@ -11,7 +11,6 @@ import re
 import subprocess
 import sys
 import tempfile
-import threading
 from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
@@ -19,6 +18,7 @@ from pathlib import Path
 import psutil
 
 from valuelab import lessons
+from valuelab.course.processes import end_with, kill
 
 
 @contextlib.contextmanager
@@ -30,7 +30,7 @@ def in_background() -> Iterator[psutil.Popen | None]:
     quiet = subprocess.DEVNULL
     one_core = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
     process = psutil.Popen(
-        [sys.executable, "-P", "-m", __name__, str(os.getpid())],  # -P: no student's files
+        _command(),
         stdin=quiet,
         stdout=quiet,
         stderr=quiet,
@@ -40,9 +40,8 @@ def in_background() -> Iterator[psutil.Popen | None]:
     try:
         yield process
     finally:
-        for member in [*process.children(), process] if process.poll() is None else []:
-            with contextlib.suppress(psutil.NoSuchProcess):
-                member.kill()
+        if process.poll() is None:
+            kill([*process.children(recursive=True), process])
         process.wait()
 
 
@@ -86,18 +85,21 @@ def _stamp(source: Path) -> Path:
     return cache_folder() / "warm" / f"{source.stem}-{digest}"
 
 
-def _end_with(process_id: int) -> None:
-    with contextlib.suppress(psutil.NoSuchProcess):
-        psutil.Process(process_id).wait()
-    os._exit(0)
+def _command(*arguments: Path) -> list[str | Path]:
+    """Run this module until the present process ends. With -P it imports no student's file."""
+    return [sys.executable, "-P", "-m", "valuelab.course.warming", str(os.getpid()), *arguments]
+
+
+def main(parent: str, *sources: str) -> None:
+    psutil.Process().nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))  # Windows has classes
+    end_with(int(parent))
+    if sources:
+        warm_up([Path(source) for source in sources])
+    else:  # a process for each lesson, since a compiler's memory is never given back
+        for source in lessons.sources():
+            if not _stamp(source).exists():
+                subprocess.run(_command(source))
 
 
 if __name__ == "__main__":
-    psutil.Process().nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))  # Windows has classes
-    threading.Thread(target=_end_with, args=[int(sys.argv[1])], daemon=True).start()
-    if sys.argv[2:]:
-        warm_up([Path(sys.argv[2])])
-    else:  # a process for each lesson, since a compiler's memory is never given back
-        for lesson in lessons.sources():
-            if not _stamp(lesson).exists():
-                subprocess.run([sys.executable, *sys.orig_argv[1:], lesson])
+    main(*sys.argv[1:])

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from valuelab.exact.evaluation import best_actions, improved, softened
+from valuelab.exact.evaluation import best_actions, improved, softened, until_stable
 from valuelab.learners.chains import chain_of
 from valuelab.policies import GivenPolicy
 from valuelab.problems.chain import Chain, factorise
@@ -23,7 +23,8 @@ def _endless(problem: FiniteProblem, policy: GivenPolicy) -> Chain:
 @lru_cache(maxsize=16)
 def _gain_and_bias(chain: Chain) -> tuple[np.ndarray, np.ndarray]:
     """Solve g = Pg and h = r − g + Ph, with μ·h = 0 in each recurrent class."""
-    (factors, anchors), recurrent = chain.anchored, chain.classes >= 0
+    factors, anchors = chain.anchored
+    recurrent = chain.classes >= 0
     label, mu = chain.classes[recurrent], chain.stationary[recurrent]
     gain, bias = np.zeros((2, len(recurrent)))
     gain[recurrent] = np.bincount(label, mu * chain.r[recurrent])[label]
@@ -70,20 +71,18 @@ def optimal_average_policy(problem: FiniteProblem, *, epsilon: float = 0.0) -> n
 
     This is multichain policy iteration (Howard, 1960): raise the gain first, and then the bias.
     """
-    actions = np.zeros(require_finite(problem).states, int)
-    met = set()
-    while actions.tobytes() not in met:
-        met.add(actions.tobytes())
+    # Values that are all 0 but for rounding must tie, so they are lifted to the rewards' size.
+    size = abs(require_finite(problem).rewards).max()
+
+    def improve(actions: np.ndarray) -> np.ndarray:
         gain, bias = _gain_and_bias(_endless(problem, softened(problem, actions, epsilon)))
-        # Gains that are all 0 but for rounding must tie, so they are set beside the rewards.
-        size = abs(problem.rewards).max()
         best = best_actions(problem.lookahead(gain, 1.0, rewards=False) + 2 * size)
-        better = improved(actions, best)
-        if (better == actions).all():
-            q = np.where(best, problem.lookahead(bias, 1.0) + size, -np.inf)
-            better = improved(actions, best_actions(q))
-        actions = better
-    return actions
+        if ((better := improved(actions, best)) != actions).any():
+            return better
+        q = np.where(best, problem.lookahead(bias, 1.0) + size, -np.inf)
+        return improved(actions, best_actions(q))
+
+    return until_stable(improve, np.zeros(problem.states, int))
 
 
 def optimal_average_reward(problem: FiniteProblem, *, epsilon: float = 0.0) -> float:

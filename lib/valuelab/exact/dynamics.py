@@ -5,8 +5,8 @@ from typing import Unpack
 
 import numpy as np
 
-from valuelab.exact.setting import GivenFeatures, Situation, setting
-from valuelab.exact.solutions import SINGULAR, system
+from valuelab.exact.setting import GivenFeatures, Setting, Situation, setting
+from valuelab.exact.solutions import MISS, SINGULAR, system
 from valuelab.problems.finite import FiniteProblem
 from valuelab.validation import positive
 
@@ -35,22 +35,32 @@ def stability(
     A zero eigenvalue, as from a redundant feature, does no harm unless something pushes w along it.
     """
     s = setting(problem, features, gamma, lam, **situation)
-    X, Z, r = s.X, s.basis[1], s.chain.r
-    eigenvalues = np.linalg.eigvals(system(s, X, X, r, gamma, lam)[0]).astype(complex)
-    for part in eigenvalues.real, eigenvalues.imag:
-        part[abs(part) <= SINGULAR * s.d @ (X**2).sum(axis=1)] = 0
-    eigenvalues = np.sort(eigenvalues)
+    eigenvalues = _eigenvalues(s, gamma, lam)
     moving = eigenvalues[eigenvalues != 0]
-    largest = max((2 * moving.real / abs(moving) ** 2).min(initial=np.inf), 0.0)
-
-    # Where no weight that can move has any effect on the update, a push is never answered.
-    A, b = system(s, Z, X, r, gamma, lam)
-    left, sigma, _ = np.linalg.svd(A @ s.basis[0])
-    deaf = left[:, sigma <= SINGULAR * sigma.max(initial=1)].T
-    if (abs(deaf @ b) > 1e-9 * abs(r).max()).any() or (abs(deaf @ A) > 1e-9 * abs(X).max()).any():
-        largest = 0.0
+    limits = 2 * moving.real / abs(moving) ** 2  # |1 − αe| < 1 while α < 2 Re(e) / |e|²
+    largest = 0.0 if _drifts(s, gamma, lam) else max(limits.min(initial=np.inf), 0.0)
     diverges = largest == 0 if alpha is None else positive("alpha", alpha) > largest
     return Stability(eigenvalues, float(eigenvalues[0].real), float(largest), bool(diverges))
+
+
+def _eigenvalues(s: Setting, gamma: float, lam: float) -> np.ndarray:
+    """Return A's eigenvalues in order, with 0 for the parts that are only rounding."""
+    A, _ = system(s, s.X, s.X, s.chain.r, gamma, lam)
+    eigenvalues = np.linalg.eigvals(A).astype(complex)
+    rounding = SINGULAR * s.d @ (s.X**2).sum(axis=1)
+    for part in eigenvalues.real, eigenvalues.imag:
+        part[abs(part) <= rounding] = 0
+    return np.sort(eigenvalues)
+
+
+def _drifts(s: Setting, gamma: float, lam: float) -> bool:
+    """Tell whether b, or a weight that cannot move, pushes w where no change in w pushes back."""
+    A, b = system(s, s.Z, s.X, s.chain.r, gamma, lam)
+    left, sigma, _ = np.linalg.svd(A @ s.to_weights)
+    unopposed = left[:, sigma <= SINGULAR * sigma.max(initial=1)].T
+    by_rewards = abs(unopposed @ b) > MISS * abs(s.chain.r).max()
+    by_weights = abs(unopposed @ A) > MISS * abs(s.X).max()
+    return bool(by_rewards.any() or by_weights.any())
 
 
 def refit_factor(
@@ -66,5 +76,5 @@ def refit_factor(
     a target network that is copied only once the weights have settled.
     """
     s = setting(problem, features, gamma, **situation)
-    Z = s.basis[1]
-    return float(gamma * abs(np.linalg.eigvals(s.weigh(Z, s.chain.ahead(Z)))).max(initial=0))
+    refit = gamma * s.coordinates(s.chain.ahead(s.Z))  # γΠP, on the span of the features
+    return float(abs(np.linalg.eigvals(refit)).max(initial=0))

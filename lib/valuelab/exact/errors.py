@@ -15,7 +15,14 @@ from numpy.typing import ArrayLike
 from valuelab.approximators.features import Features
 from valuelab.approximators.protocol import check_match, values_at
 from valuelab.exact.evaluation import true_values
-from valuelab.exact.setting import VALUES, GivenFeatures, Setting, Situation, setting
+from valuelab.exact.setting import (
+    VALUES,
+    GivenFeatures,
+    Setting,
+    Situation,
+    is_approximator,
+    setting,
+)
 from valuelab.exact.solutions import best_weights
 from valuelab.policies import GivenPolicy
 from valuelab.problems.finite import FiniteProblem
@@ -35,20 +42,18 @@ class _Estimates:
         gamma: float,
         situation: Situation,
     ) -> None:
-        approximator = hasattr(features, "value_function") or hasattr(features, "fit")
+        self.network, what = None, "weights"
         if weights is None:
-            if approximator or hasattr(features, "approximator"):
+            if is_approximator(features) or hasattr(features, "approximator"):  # or a Run
                 raise TypeError("Give an approximator and its weights, or a value for each state.")
-            features, weights, approximator = VALUES, features, False
-        self.network = None
-        if approximator and not isinstance(features, Features):
+            features, weights, what = VALUES, features, "values"
+        elif is_approximator(features) and not isinstance(features, Features):
             check_match(features, problem)
             self.network, features = features.value_function(1), VALUES
         self.problem, self.setting = problem, setting(problem, features, gamma, **situation)
         self.size = self.network.size if self.network else self.setting.stored.shape[1]
         self.weights = np.asarray(weights, float)
         if self.weights.shape[-1:] != (self.size,):
-            what = "weights" if features is not VALUES or self.network else "values"
             raise ValueError(
                 f"The {what} have the shape {self.weights.shape}. Give {self.size} numbers, or a "
                 "stack with so many in each row."
@@ -88,7 +93,8 @@ def value_error(
     """Return VE = Σ μ(s) (v(s) − v̂(s))²."""
     e = _Estimates(problem, features, weights, gamma, situation)
     s = e.setting
-    if e.network is None and e.size < min(problem.states / 2, e.weights.size / e.size):
+    stacked = e.weights.size // e.size
+    if e.network is None and e.size < min(problem.states / 2, stacked):  # factorising pays
         R = _triangle(s, gamma)
         return e.each(lambda rows: np.square(rows @ R[:, :-1].T - R[:, -1]).sum(axis=1))
     v = true_values(s.chain, gamma)[:, None]
@@ -137,9 +143,8 @@ def projected_bellman_error(
 ) -> Any:
     """Return PBE = ‖Π E[δ | ·]‖²_μ, which is 0 at the TD(0) fixed point. It needs features."""
     e = _Estimates(problem, features, weights, gamma, situation)
-    s = setting(problem, features, gamma, **situation)
-    Z = s.basis[1]
-    return e.each(lambda rows: np.square(s.weigh(Z, e.expected_deltas(rows, gamma))).sum(axis=0))
+    s = setting(problem, features, gamma, **situation)  # refuses a network, which has no Π
+    return e.each(lambda rows: np.square(s.coordinates(e.expected_deltas(rows, gamma))).sum(axis=0))
 
 
 def mean_squared_td_error(
@@ -156,6 +161,7 @@ def mean_squared_td_error(
 
     def measure(rows: np.ndarray) -> np.ndarray:
         v = e.values(rows)
+        # E[U | s] and E[U² | s], for the target U = R + γv̂(S′)
         mean = chain.r[:, None] + gamma * chain.ahead(v)
         square = chain.r2[:, None] + 2 * gamma * (chain.paid @ v) + gamma**2 * chain.ahead(v**2)
         return e.setting.d @ ((mean - v) ** 2 + (square - mean**2).clip(min=0))

@@ -1,5 +1,6 @@
 """True values, and where a policy spends its time."""
 
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Literal
 
@@ -92,6 +93,15 @@ def improved(actions: np.ndarray, best: np.ndarray) -> np.ndarray:
     return np.where(best[np.arange(len(actions)), actions], actions, best.argmax(axis=1))
 
 
+def until_stable(improve: Callable[[np.ndarray], np.ndarray], actions: np.ndarray) -> np.ndarray:
+    """Improve a policy until one comes up again, so that not even rounding can cause a cycle."""
+    met = set()
+    while actions.tobytes() not in met:
+        met.add(actions.tobytes())
+        actions = improve(actions)
+    return actions
+
+
 def softened(problem: FiniteProblem, policy: GivenPolicy, epsilon: float) -> np.ndarray:
     """Return the table of a policy that acts at random with probability ε."""
     epsilon, table = fraction("epsilon", epsilon), table_of(problem, policy)
@@ -107,9 +117,8 @@ def optimal_policy(problem: FiniteProblem, *, gamma: float = 1.0) -> np.ndarray:
     if fraction("gamma", gamma) == 1:  # begin with a policy that ends: head for the nearest end
         waits = chain_of(problem, None).solve(1.0, np.ones(problem.states))
         actions = problem.lookahead(waits, 1.0, rewards=False).argmin(axis=1)
-    met = set()  # rounding cannot make this loop endless: no policy is tried twice
-    while actions.tobytes() not in met:
-        met.add(actions.tobytes())
-        q = action_values(problem, gamma=gamma, policy=actions)
-        actions = improved(actions, best_actions(q))
-    return actions
+
+    def improve(actions: np.ndarray) -> np.ndarray:
+        return improved(actions, best_actions(action_values(problem, gamma=gamma, policy=actions)))
+
+    return until_stable(improve, actions)

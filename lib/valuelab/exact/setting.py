@@ -1,4 +1,9 @@
-"""A policy's chain, a weighting of its states and some features: what a fit depends on."""
+"""A policy's chain, a weighting of its states and some features: what a fit depends on.
+
+The formulas of this package use P and r for the chain, d for the state weights, D = diag(d), and X
+for the features. In code, Pv is `chain.ahead(v)`, Pᵀd is `chain.behind(d)`, and (I − γP)⁻¹r is
+`chain.solve(gamma, r)`. Systems are solved for u in the orthonormal features Z = XT; then w = Tu.
+"""
 
 from functools import cached_property, lru_cache
 from typing import Any, TypedDict
@@ -39,14 +44,22 @@ class Setting:
         return dense(self.stored)
 
     @cached_property
-    def basis(self) -> tuple[np.ndarray, np.ndarray]:
-        """T, and the features Z = XT, which are orthonormal under d and span the same values."""
-        T = whitening(self.X, self.d)
-        return T, self.X @ T
+    def to_weights(self) -> np.ndarray:
+        """T, which turns weights for Z into weights for X."""
+        return whitening(self.X, self.d)
 
-    def weigh(self, Z: np.ndarray, Y: np.ndarray) -> np.ndarray:
-        """Return ZᵀDY."""
-        return (Z.T * self.d) @ Y
+    @cached_property
+    def Z(self) -> np.ndarray:
+        """Features that span the same values as X, with ZᵀDZ = I."""
+        return self.X @ self.to_weights
+
+    def coordinates(self, v: np.ndarray) -> np.ndarray:
+        """Return u = ZᵀDv, for which Πv = Zu."""
+        return (self.Z.T * self.d) @ v
+
+
+def is_approximator(features: GivenFeatures) -> bool:
+    return hasattr(features, "value_function") or hasattr(features, "fit")
 
 
 def dense(X: Any) -> np.ndarray:
@@ -68,7 +81,7 @@ def whitening(X: np.ndarray, d: np.ndarray) -> np.ndarray:
     T = (rows[kept] / sizes).T / sigma[kept]
     if kept.sum() == X.shape[1]:
         return T
-    span = np.linalg.qr((rows[kept] * sizes).T)[0]
+    span = np.linalg.qr((rows[kept] * sizes).T).Q  # of the rows of X, which updates move w along
     return span @ (span.T @ T)
 
 
@@ -100,7 +113,7 @@ def _key(problem: FiniteProblem, features: GivenFeatures) -> Any:
     """Approximators never change, so each is its own key. A matrix may, so its contents are."""
     if features is VALUES:
         return VALUES
-    if hasattr(features, "value_function") or hasattr(features, "fit"):
+    if is_approximator(features):
         check_match(features, problem)
         return features
     X = tables.numbers("features", features)

@@ -19,6 +19,7 @@ from valuelab.problems.finite import FiniteProblem
 from valuelab.validation import affordable
 
 SINGULAR = 1e-12  # in orthonormal features A is near 1 in size, and anything below this is rounding
+MISS = 1e-9  # the share of the right side by which a solvable system may seem to miss
 
 
 def best_weights(
@@ -31,7 +32,7 @@ def best_weights(
 ) -> np.ndarray:
     """Return the w of least VE = Σ μ(s) (v(s) − x(s)·w)², where gradient Monte Carlo goes."""
     s = setting(problem, features, gamma, **situation)
-    w = _first(s, weights)
+    w = _first_weights(s, weights)
     return w + fit(s, true_values(s.chain, gamma) - s.stored @ w)
 
 
@@ -41,8 +42,7 @@ def fit(s: Setting, targets: np.ndarray) -> np.ndarray:
     if sparse.issparse(X) and X.nnz == X.shape[0]:  # one feature a state: each weight is a mean
         mass = X.power(2).T @ s.d
         return (X.T @ (s.d * targets)) / np.where(mass > 0, mass, 1)
-    T, Z = s.basis
-    return T @ s.weigh(Z, targets)
+    return s.to_weights @ s.coordinates(targets)
 
 
 def projection(
@@ -55,7 +55,7 @@ def projection(
     """Return the matrix Π = X(XᵀDX)⁺XᵀD. Only an emphatic weighting depends on `gamma`."""
     s = setting(problem, features, gamma, **situation)
     affordable(problem.states**2, "This projection matrix", "Use vl.exact.project instead.")
-    return s.basis[1] @ (s.basis[1].T * s.d)
+    return s.Z @ (s.Z.T * s.d)
 
 
 def project(
@@ -108,7 +108,7 @@ def td_fixed_point(
     s = setting(problem, features, gamma, lam, **situation)
     if gamma == 1:
         true_values(s.chain, gamma)  # refuses a chain that never ends
-    return _fixed_point(s, s.chain.r, _first(s, weights), gamma, lam)
+    return _fixed_point(s, s.chain.r, _first_weights(s, weights), gamma, lam)
 
 
 def differential_fixed_point(
@@ -120,13 +120,13 @@ def differential_fixed_point(
     """
     s = setting(problem, features, 1.0, policy=policy)
     r = s.chain.r - average_reward(problem, policy)
-    return _fixed_point(s, r, _first(s, None), 1.0, 0.0)
+    return _fixed_point(s, r, _first_weights(s, None), 1.0, 0.0)
 
 
 def _fixed_point(s: Setting, r: np.ndarray, w: np.ndarray, gamma: float, lam: float) -> np.ndarray:
-    T, Z = s.basis
-    A, b = system(s, Z, Z, _residual(s, r, w, gamma), gamma, lam)
-    return w + _solve(A, b, T, size=abs(s.chain.r).max() + abs(s.X @ w).max())
+    """Solve for the change to w, which is the fixed point when E[δ | s] at w is the reward."""
+    A, b = system(s, s.Z, s.Z, _residual(s, r, w, gamma), gamma, lam)
+    return w + _solve(A, b, s.to_weights, size=abs(s.chain.r).max() + abs(s.X @ w).max())
 
 
 def bellman_residual_weights(
@@ -139,11 +139,11 @@ def bellman_residual_weights(
 ) -> np.ndarray:
     """Return the w of least Bellman error, Σ μ(s) E[δ | s]²."""
     s = setting(problem, features, gamma, **situation)
-    w = _first(s, weights)
+    w = _first_weights(s, weights)
     T, Z = _both_ends(s)
-    slopes = Z - gamma * s.chain.ahead(Z)
-    root = np.sqrt(s.d)
-    return w + _solve(root[:, None] * slopes, root * _residual(s, s.chain.r, w, gamma), T)
+    A = np.sqrt(s.d)[:, None] * (Z - gamma * s.chain.ahead(Z))  # √D (I − γP) Z
+    b = np.sqrt(s.d) * _residual(s, s.chain.r, w, gamma)
+    return w + _solve(A, b, T)
 
 
 def full_gradient_weights(
@@ -159,22 +159,22 @@ def full_gradient_weights(
     It solves E[(x − γx′)(x − γx′)ᵀ] w = E[R (x − γx′)].
     """
     s = setting(problem, features, gamma, **situation)
-    w, chain, d = _first(s, weights), s.chain, s.d[:, None]
+    w, chain, d = _first_weights(s, weights), s.chain, s.d[:, None]
     T, Z = _both_ends(s)
-    slopes = (d + gamma**2 * chain.behind(d)) * Z - gamma * (
-        d * chain.ahead(Z) + chain.behind(d * Z)
-    )
-    b = Z.T @ (s.d * chain.r - gamma * (chain.paid.T @ s.d)) - slopes.T @ (s.X @ w)
-    return w + _solve(slopes.T @ Z, b, T)
+    # The left side is XᵀMX, with M = D − γ(DP + PᵀD) + γ² diag(Pᵀd). The right side is Xᵀc.
+    MZ = d * Z - gamma * (d * chain.ahead(Z) + chain.behind(d * Z)) + gamma**2 * chain.behind(d) * Z
+    c = s.d * chain.r - gamma * (chain.paid.T @ s.d)
+    return w + _solve(MZ.T @ Z, Z.T @ c - MZ.T @ (s.X @ w), T)
 
 
 def _both_ends(s: Setting) -> tuple[np.ndarray, np.ndarray]:
-    """Like `s.basis`, for rules that also move the value of the next state."""
+    """Return T and Z for rules that also move the value of the next state."""
     T = whitening(s.X, s.d + s.chain.behind(s.d).clip(min=0))
     return T, s.X @ T
 
 
 def _residual(s: Setting, r: np.ndarray, w: np.ndarray, gamma: float) -> np.ndarray:
+    """Return E[δ | s] = r + γPv̂ − v̂."""
     v = s.X @ w
     return r + gamma * s.chain.ahead(v) - v
 
@@ -183,7 +183,7 @@ def _solve(A: np.ndarray, b: np.ndarray, T: np.ndarray, size: float = np.inf) ->
     """Return the shortest Tu with Au nearest to b. A miss beyond rounding at `size` is an error."""
     left, sigma, right = np.linalg.svd(A, full_matrices=False)
     kept = sigma > SINGULAR * sigma.max(initial=1)
-    if (abs(left[:, ~kept].T @ b) > 1e-9 * size).any():
+    if (abs(left[:, ~kept].T @ b) > MISS * size).any():
         raise ValueError(
             "There is no fixed point: A is singular, and Aw = b has no solution, so the weights "
             "drift for ever. Change gamma, the features or the weighting."
@@ -191,11 +191,11 @@ def _solve(A: np.ndarray, b: np.ndarray, T: np.ndarray, size: float = np.inf) ->
     w = T @ (right[kept].T @ (left[:, kept].T @ b / sigma[kept]))
     if kept.all():
         return w
-    idle = linalg.orth(T @ right[~kept].T)
+    idle = linalg.orth(T @ right[~kept].T)  # directions of w that A does not feel
     return w - idle @ (idle.T @ w)
 
 
-def _first(s: Setting, weights: ArrayLike | None) -> np.ndarray:
+def _first_weights(s: Setting, weights: ArrayLike | None) -> np.ndarray:
     size = s.stored.shape[1]
     return np.zeros(size) if weights is None else _vector("weights", weights, size)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.random import Generator
 
+from valuelab.exercises.common import WRONG_SIGN
 from valuelab.exercises.comparing import close, numbers
 from valuelab.exercises.exercise import Case, Exercise, Mistake
 
@@ -276,7 +277,7 @@ UPDATE = Exercise(
         ),
         Mistake(
             "wrong sign",
-            "You move away from the target. The error is target minus estimate, and the step is added.",
+            WRONG_SIGN,
             _BLEND,
             "v[i] - alpha * (target - v[i])",
         ),

@@ -163,8 +163,9 @@ def box(rng: Generator, dimensions: int) -> Case:
 def _points(rng: Generator) -> Iterator[Case]:
     for dimensions, order in [(1, 1), (1, 3), (2, 1), (2, 2), (3, 1), (2, 0)]:
         bounds = box(rng, dimensions)
-        for z in (rng.permutation([0.1, 0.3, 0.35, 0.8])[:dimensions], np.arange(dimensions) % 2):
-            s = bounds["low"] + z * (bounds["high"] - bounds["low"])
+        inside = rng.permutation([0.1, 0.3, 0.35, 0.8])[:dimensions]
+        for scaled in (inside, np.arange(dimensions) % 2):
+            s = bounds["low"] + scaled * (bounds["high"] - bounds["low"])
             yield {"s": s, **bounds, "order": order, "shown": "in ascending order"}
 
 
@@ -181,7 +182,7 @@ def _in_any_order(answer: Callable, case: Case) -> Any:
 
 def _both(powers: str, frequencies: str) -> tuple[str, ...]:
     """Edit the vectors c of both bases."""
-    return "z**powers", f"z**{powers}", "frequencies @ z", f"{frequencies} @ z"
+    return "scaled**powers", f"scaled**{powers}", "frequencies @ scaled", f"{frequencies} @ scaled"
 
 
 def _counts(count: Callable[[int, int], int]) -> Callable[[list], bool]:
@@ -203,36 +204,36 @@ BASES = Exercise(
     praise="Both bases work in any number of dimensions.",
     hints=(
         "Both functions have the same three steps: scale the state, list every vector c, and compute one number from each c.",
-        "`np.ndindex(*[order + 1] * len(s))` gives every c. A polynomial feature multiplies the entries of `z ** c`. A Fourier feature takes one cosine, of π times the dot product.",
-        "With `z = (s - low) / (high - low)`, collect `np.prod(z ** np.array(c))` or `np.cos(np.pi * np.dot(c, z))` for each c, and return them as an array.",
+        "`np.ndindex(*[order + 1] * len(s))` gives every c. A polynomial feature multiplies the entries of `scaled ** c`. A Fourier feature takes one cosine, of π times the dot product.",
+        "With `scaled = (s - low) / (high - low)`, collect `np.prod(scaled ** np.array(c))` or `np.cos(np.pi * np.dot(c, scaled))` for each c, and return them as an array.",
     ),
     mistakes=(
         Mistake(
             "powers of the unscaled state",
             "Your polynomial uses s itself. At state 1,000 the fifth power would be 10¹⁵. Scale by (2.4) first.",
-            "z**powers",
+            "scaled**powers",
             "s**powers",
         ),
         Mistake(
             "cosines of the unscaled state",
             "Your cosines use s itself, so they repeat every 2 units, whatever the range. Scale by (2.4) first.",
-            "frequencies @ z",
+            "frequencies @ scaled",
             "frequencies @ s",
         ),
         Mistake(
             "low is not subtracted",
-            "You divide by the range, but do not start from `low`. Which state should give z = 0?",
-            "z**powers",
+            "You divide by the range, but do not start from `low`. Which state should be scaled to 0?",
+            "scaled**powers",
             "(s / (high - low))**powers",
-            "frequencies @ z",
+            "frequencies @ scaled",
             "frequencies @ (s / (high - low))",
         ),
         Mistake(
             "brackets are missing",
             "Python divides before it subtracts, so only `low` is divided by the range. Bracket the whole numerator of (2.4).",
-            "z**powers",
+            "scaled**powers",
             "(s - low / (high - low))**powers",
-            "frequencies @ z",
+            "frequencies @ scaled",
             "frequencies @ (s - low / (high - low))",
         ),
         Mistake(
@@ -243,15 +244,15 @@ BASES = Exercise(
         ),
         Mistake(
             "no π",
-            "Your angles lack a factor. The slowest wave should fall from 1 to −1 as z goes from 0 to 1.",
+            "Your angles lack a factor. The slowest wave should fall from 1 to −1 across the range.",
             "np.pi * ",
             "",
         ),
         Mistake(
             "a product of cosines",
-            "You take a cosine for each dimension and multiply them. That is a basis too, but (2.5) has one cosine of the dot product c · z.",
-            "np.cos(np.pi * frequencies @ z)",
-            "np.cos(np.pi * frequencies * z).prod(axis=1)",
+            "You take a cosine for each dimension and multiply them. That is a basis too, but (2.5) has one cosine of the dot product of c and the scaled state.",
+            "np.cos(np.pi * frequencies @ scaled)",
+            "np.cos(np.pi * frequencies * scaled).prod(axis=1)",
         ),
         Mistake(
             "powers added, not multiplied",
@@ -263,21 +264,21 @@ BASES = Exercise(
             "no constant feature",
             "You are one feature short. c = 0 gives the constant 1, which lets all values rise together.",
             *_both("powers[1:]", "frequencies[1:]"),
-            spot=_counts(lambda order, d: (order + 1) ** d - 1),
+            spot=_counts(lambda order, m: (order + 1) ** m - 1),
         ),
         Mistake(
             "stops below the order",
             "Your entries of c stop at order − 1. From 0 to the order, inclusive, there are order + 1 of them.",
             *_both("powers[powers.max(1) < order]", "frequencies[frequencies.max(1) < order]"),
-            spot=_counts(lambda order, d: order**d),
+            spot=_counts(lambda order, m: order**m),
         ),
         Mistake(
             "no cross terms",
             "Each of your features looks at one dimension only. You need every combination, such as c = (1, 1).",
             *_both("powers[(powers > 0).sum(1) < 2]", "frequencies[(frequencies > 0).sum(1) < 2]"),
             spot=lambda pairs: (
-                _counts(lambda order, d: order * d + 1)(pairs)
-                or _counts(lambda order, d: (order + 1) * d)(pairs)
+                _counts(lambda order, m: order * m + 1)(pairs)
+                or _counts(lambda order, m: (order + 1) * m)(pairs)
             ),
         ),
     ),
@@ -286,13 +287,14 @@ BASES = Exercise(
 
 def _bumps(rng: Generator) -> Iterator[Case]:
     for count, dimensions in [(2, 1), (3, 2), (2, 2), (1, 3), (5, 3)]:
-        z, centres = rng.integers(0, 11, dimensions), rng.integers(0, 11, (count, dimensions))
-        yield {"z": z / 10, "centres": centres / 10, "sigma": float(rng.choice([0.2, 0.3, 0.4]))}
+        point, centres = rng.integers(0, 11, dimensions), rng.integers(0, 11, (count, dimensions))
+        h = float(rng.choice([0.2, 0.3, 0.4]))
+        yield {"scaled": point / 10, "centres": centres / 10, "h": h}
     for place in ([0.0, 0.0], [0.3, 0.4], [40.0, 0.0]):  # at a centre, near both, and far from both
-        yield {"z": np.array(place), "centres": np.array([[0, 0], [1, 0.2]]), "sigma": 0.6}
+        yield {"scaled": np.array(place), "centres": np.array([[0, 0], [1, 0.2]]), "h": 0.6}
 
 
-_SQUARES, _WIDTH = "np.sum((z - centres) ** 2, axis=1)", "(2 * sigma**2)"
+_SQUARES, _WIDTH = "np.sum((scaled - centres) ** 2, axis=1)", "(2 * h**2)"
 RADIAL = Exercise(
     "2.4",
     ("radial",),
@@ -300,45 +302,45 @@ RADIAL = Exercise(
     praise="Each bump is 1 at its centre, and fades with distance.",
     hints=(
         "First find one squared distance for each centre. Then turn each into a feature.",
-        "`z - centres` has a row for each centre. A squared distance is the sum of the squares along a row.",
-        "Take `np.sum((z - centres) ** 2, axis=1)`, divide by `(2 * sigma**2)`, brackets included, and return `np.exp` of minus that.",
+        "`scaled - centres` has a row for each centre. A squared distance is the sum of the squares along a row.",
+        "Take `np.sum((scaled - centres) ** 2, axis=1)`, divide by `(2 * h**2)`, brackets included, and return `np.exp` of minus that.",
     ),
     mistakes=(
         Mistake(
-            "σ for σ²",
-            "You divide by 2σ. A squared distance needs a squared width.",
+            "h for h²",
+            "You divide by 2h. A squared distance needs a squared bandwidth.",
             _WIDTH,
-            "(2 * sigma)",
+            "(2 * h)",
         ),
         Mistake(
             "the 2 is missing",
-            "Your bumps are too narrow. At a distance of σ, the exponent should be −½.",
+            "Your bumps are too narrow. At a distance of h, the exponent should be −½.",
             _WIDTH,
-            "sigma**2",
+            "h**2",
         ),
         Mistake(
-            "multiplies by σ²",
-            "Python reads `a / 2 * b` as `(a / 2) * b`, so a larger σ makes your bumps narrower. Bracket the denominator.",
+            "multiplies by h²",
+            "Python reads `y / 2 * h**2` as `(y / 2) * h**2`, so a larger h makes your bumps narrower. Bracket the denominator.",
             _WIDTH,
-            "2 * sigma**2",
+            "2 * h**2",
         ),
         Mistake(
             "the 2 is squared too",
-            "You divide by (2σ)², which is 4σ². Only σ is squared.",
+            "You divide by (2h)², which is 4h². Only h is squared.",
             _WIDTH,
-            "(2 * sigma) ** 2",
+            "(2 * h) ** 2",
         ),
         Mistake(
             "the distance is not squared",
             "You use the distance itself, which gives a sharp peak. `np.linalg.norm` has already taken the root.",
             _SQUARES,
-            "np.linalg.norm(z - centres, axis=1)",
+            "np.linalg.norm(scaled - centres, axis=1)",
         ),
         Mistake(
             "adds before squaring",
             "You square the sum of the differences, so +0.3 in one dimension cancels −0.3 in another. Square first.",
             _SQUARES,
-            "np.sum(z - centres, axis=1) ** 2",
+            "np.sum(scaled - centres, axis=1) ** 2",
         ),
         Mistake(
             "sums along the wrong axis",
@@ -360,9 +362,9 @@ RADIAL = Exercise(
         ),
         Mistake(
             "a probability density",
-            "You divide by σ√(2π), as for a normal density. A feature needs no unit area: it is 1 at its centre.",
+            "You divide by h√(2π), as for a normal density. A feature needs no unit area: it is 1 at its centre.",
             _WIDTH + ")",
-            _WIDTH + ") / (sigma * np.sqrt(2 * np.pi))",
+            _WIDTH + ") / (h * np.sqrt(2 * np.pi))",
         ),
     ),
 )
@@ -389,7 +391,7 @@ BEST_FIT = Exercise(
     praise="No learner can do better with these features.",
     hints=(
         "(2.8) is a system of linear equations: a square matrix times w equals a vector. Build those two first.",
-        "`np.diag(mu)` is D, and `@` multiplies matrices. D appears once on each side. `np.linalg.solve(A, b)` finds the w with Aw = b.",
+        "`np.diag(mu)` is D, and `@` multiplies matrices. D appears once on each side. `np.linalg.solve(matrix, vector)` finds the w for which `matrix @ w` equals `vector`.",
         "With `D = np.diag(mu)`, pass `X.T @ D @ X` and `X.T @ D @ v` to `np.linalg.solve`.",
     ),
     mistakes=(

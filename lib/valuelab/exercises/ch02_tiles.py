@@ -3,7 +3,6 @@
 The answer is called on a fine grid of states. The states at which an index is active are its tile.
 """
 
-import inspect
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -17,6 +16,19 @@ from valuelab.exercises.comparing import close, plain, written
 from valuelab.exercises.exercise import Case, Exercise, Mistake
 
 _FINE = 8  # states across a tile
+
+
+class _Broadcasting(Exercise):
+    """An exercise whose reference, with or without mistakes, takes a whole grid in one call.
+
+    A diagnosis surveys a dozen such versions, which would be slow state by state. A student's
+    answer is only ever asked about one state at a time.
+    """
+
+    def version(self, *mistakes: Mistake) -> tuple[Callable, ...]:  # type: ignore[override]
+        active_tiles, _ = answers = super().version(*mistakes)
+        vars(active_tiles)["broadcasts"] = True
+        return answers
 
 
 def _cases(rng: Generator) -> Iterator[Case]:
@@ -39,10 +51,10 @@ def _observe(answer: Callable, case: Case) -> Any:
         return answer(case["w"], case["active"], case["target"], case["fraction"])
     low, high, tilings, tiles = (case[name] for name in ("low", "high", "tilings", "tiles"))
     # Both edges, and even steps between them that miss every likely cut.
-    z = np.r_[0, (np.arange(_FINE * tiles) + 0.37) / (_FINE * tiles), 1]
-    states = low + np.stack(np.meshgrid(z, z, indexing="ij"), axis=-1) * (high - low)
+    axis = np.r_[0, (np.arange(_FINE * tiles) + 0.37) / (_FINE * tiles), 1]
+    states = low + np.stack(np.meshgrid(axis, axis, indexing="ij"), axis=-1) * (high - low)
     rest = low, high, tilings, tiles
-    if _is_ours(answer):
+    if getattr(answer, "broadcasts", False):
         found = answer(states.reshape(-1, 1, 2), *rest)
     else:
         found = []
@@ -54,16 +66,11 @@ def _observe(answer: Callable, case: Case) -> Any:
                 return _misshapen(s, result)
     if not _well_formed(found[0], tilings):
         return _misshapen(low, found[0])
-    indices = np.reshape(found, (len(z), len(z), tilings))
-    again = [(-1, -1), *((0, k) for k in range(len(z)))]
+    indices = np.reshape(found, (len(axis), len(axis), tilings))
+    again = [(-1, -1), *((0, k) for k in range(len(axis)))]
     if any(set(answer(states[at].copy(), *rest)) != set(indices[at]) for at in again):
         return {"fault": "random", "evidence": "the same state gave different indices in two calls"}
     return _survey(indices, states)
-
-
-def _is_ours(answer: Callable) -> bool:
-    """Tell the reference and its mistaken versions, which can take all the states in one call."""
-    return inspect.isfunction(answer) and answer.__code__.co_filename == "<exercise 2.5>"
 
 
 def _well_formed(indices: np.ndarray, tilings: int) -> bool:
@@ -171,7 +178,7 @@ def _each_weight_alone(pairs: list) -> bool:
 
 
 _SHIFTS, _INDEX = "np.outer(tiling, [1, 3])", "tiling * side**2 + cells @ [1, side]"
-TILES = Exercise(
+TILES = _Broadcasting(
     "2.5",
     ("active_tiles", "tile_update"),
     _cases,
@@ -183,8 +190,8 @@ TILES = Exercise(
     praise="Your tiles have the right size, overlap, and each own a weight.",
     hints=(
         "Start with one tiling: which column and row is the state in? For the update, how many weights move, and how far does their sum move?",
-        "Measure the state in tiles, as `z * tiles`. Tiling k adds a shift between 0 and 1, such as k / tilings, before rounding down. Columns and rows then run from 0 to `tiles`, so each tiling needs (tiles + 1)² numbers of its own.",
-        "For each k, round down `z * tiles + (k * np.array([1, 3]) / tilings) % 1` to get a column and a row. The index is `(k * (tiles + 1) + row) * (tiles + 1) + column`. In the update, add `fraction / len(active)` times the error to `w[active]`.",
+        "Measure the scaled state in tiles, as `scaled * tiles`. Tiling k adds a shift between 0 and 1, such as k / tilings, before rounding down. Columns and rows then run from 0 to `tiles`, so each tiling needs (tiles + 1)² numbers of its own.",
+        "For each k, round down `scaled * tiles + (k * np.array([1, 3]) / tilings) % 1` to get a column and a row. The index is `(k * (tiles + 1) + row) * (tiles + 1) + column`. In the update, add `fraction / len(active)` times the error to `w[active]`.",
     ),
     mistakes=(
         Mistake(

@@ -160,14 +160,8 @@ _KERNEL_MISTAKES = (
         "(2 * h)",
     ),
     Mistake(
-        "the 2 is missing",
-        "Your kernel is exp(−d² / h²), which is narrower than (3.2) by the factor √2.",
-        _WIDTH,
-        "h**2",
-    ),
-    Mistake(
         "multiplies by h²",
-        "You multiply by h², so a larger h gives a narrower kernel. Python reads `d / 2 * h**2` as `(d / 2) * h**2`: check your brackets.",
+        "You multiply by h², so a larger h gives a narrower kernel. Python reads `y / 2 * h**2` as `(y / 2) * h**2`: check your brackets.",
         _WIDTH,
         "2 * h**2",
     ),
@@ -197,7 +191,7 @@ KERNEL_AVERAGE = Exercise(
     _near_and_far,
     praise="Your shares add up to 1, however far away the query is.",
     hints=(
-        "Find each example's cost, d² / (2h²), then its relevance, and then the weighted mean.",
+        "Find each example's cost, distance² / (2h²), then its relevance, and then the weighted mean.",
         "Far from the data, `np.exp(-cost)` is 0 for every example. Subtracting one number from all the costs changes no share. Which number gives the nearest example the relevance 1?",
         "`cost = ((states - query) ** 2).sum(axis=1) / (2 * h**2)` and `relevance = np.exp(cost.min() - cost)`. Divide `relevance @ targets` by the sum of the relevances.",
     ),
@@ -263,6 +257,12 @@ KERNEL_AVERAGE = Exercise(
             _SHIFTED,
             "np.exp(cost - cost.max())",
         ),
+        Mistake(
+            "the 2 is missing",
+            "Your kernel is exp(−distance² / h²), which is narrower than (3.2) by the factor √2.",
+            _WIDTH,
+            "h**2",
+        ),
         *_KERNEL_MISTAKES,
     ),
 )
@@ -286,7 +286,7 @@ LOCAL_REGRESSION = Exercise(
     hints=(
         "Build a matrix with the row (1, s_i − s) for each example. Then it is a weighted least-squares fit, of which you need only one coefficient.",
         "`np.linalg.lstsq` minimises plain squared errors. Since K · error² = (√K · error)², multiply each row and its target by √K first. Or solve (3.6) with `np.linalg.solve`.",
-        "`Z = np.column_stack([np.ones(len(states)), states - query])`. With the relevances in `K`, `np.linalg.solve((Z.T * K) @ Z, (Z.T * K) @ targets)` gives the height, followed by the slopes.",
+        "`X = np.column_stack([np.ones(len(states)), states - query])`. With the relevances in `K`, `np.linalg.solve((X.T * K) @ X, (X.T * K) @ targets)` gives the height, followed by the slopes.",
     ),
     mistakes=(
         Mistake(
@@ -344,8 +344,8 @@ LOCAL_REGRESSION = Exercise(
             "fit[0] + fit[1:] @ query",
         ),
         Mistake(
-            "D is missing on the right",
-            "You solve ZᵀDZ θ = ZᵀU. In (3.6) the relevances stand on both sides.",
+            "the relevances are missing on the right",
+            "The right side of your equation is XᵀU. In (3.6) the relevances stand on both sides.",
             "roots[:, None] * rows, roots * targets",
             "rows.T * roots**2 @ rows, rows.T @ targets",
         ),
@@ -355,7 +355,6 @@ LOCAL_REGRESSION = Exercise(
             "roots * targets",
             "targets",
         ),
-        _KERNEL_MISTAKES[0],
-        *_KERNEL_MISTAKES[2:],
+        *_KERNEL_MISTAKES,
     ),
 )

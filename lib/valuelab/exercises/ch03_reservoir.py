@@ -3,17 +3,20 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import numpy as np
 from numpy.random import Generator
 
 from valuelab.exercises.comparing import plain, same_frequencies, tally, written
 from valuelab.exercises.exercise import Case, Exercise, Mistake
 
+_FIRST = 200  # calls that every case gets. They show gross mistakes, and so spare the long cases.
+
 
 def _offers(rng: Generator) -> Iterator[Case]:
-    for n, capacity, times in [(1, 2, 40), (3, 3, 40), (3, 2, 2200), (12, 3, 800)]:
+    for n, capacity, more in [(1, 2, 0), (3, 3, 0), (3, 2, 0), (3, 2, 2000), (12, 3, 600)]:
         *memory, example = (rng.permutation(80)[: min(n, capacity + 1)] + 20).tolist()
         given = {"memory": memory, "example": example, "n": n, "capacity": capacity}
-        yield given | {"rng": rng.spawn(1)[0], "_times": times}
+        yield given | {"rng": rng.spawn(1)[0], "_more": more}
 
 
 class _StrangeError(Exception):
@@ -36,7 +39,10 @@ def _count_losses(answer: Callable, case: Case) -> Any:
             raise _StrangeError(plain(held)) from None
 
     try:
-        return tally(lost, len(outcomes), case["_times"])
+        counts = tally(lost, len(outcomes), _FIRST)
+        if max(counts) == _FIRST:  # it never varies, so more calls would show nothing new
+            return counts
+        return np.add(counts, tally(lost, len(outcomes), case["_more"]))
     except _StrangeError as error:
         return None if error.args[0] is None else written(error.args[0])
 
@@ -45,7 +51,9 @@ def _losses(case: Case, expected: Any, got: Any) -> str:
     given = written({name: case[name] for name in ("memory", "example", "n", "capacity")})
     if isinstance(got, str):
         return f"With {given}\nexpected  a list of these examples, with at most one left out\ngot       {got}"
-    expected, got = (written([round(n / sum(c), 2) for n in c]) for c in (expected, got))
+    n, held = case["n"], len(case["memory"])
+    fair = [0] * n + [1] if n <= case["capacity"] else [1 / n] * held + [1 - held / n, 0]
+    expected, got = (written(plain(np.round(np.divide(c, np.sum(c)), 2))) for c in (fair, got))
     names = written([*case["memory"], case["example"], "none"])
     return f"With {given}, how often is each one left out?\nexample        {names}\nexpected about {expected}\ngot            {got}"
 

@@ -21,18 +21,18 @@ _FUNCTIONS = [
 
 def _functions(rng: Generator) -> Iterator[Case]:
     # Halves and quarters add exactly, so a nudge that is undone leaves `w` as it was.
-    for (size, formula, f), h in zip(_FUNCTIONS, [0.25, 0.5, 0.25, 0.125, 0.25], strict=True):
+    for (size, formula, f), nudge in zip(_FUNCTIONS, [0.25, 0.5, 0.25, 0.125, 0.25], strict=True):
         w = rng.choice([-2.0, -1.5, -1.0, 0.5, 1.5, 2.5], size, replace=False)
         w[3:4] = 0
-        yield {"f": f, "w": w, "h": h, "_formula": formula}
+        yield {"f": f, "w": w, "nudge": nudge, "_formula": formula}
 
 
 def _slopes(case: Case, expected: Any, got: Any) -> str:
-    given = f"f(w) = {case['_formula']}, w = {written(case['w'].tolist())}, h = {case['h']}"
+    given = f"f(w) = {case['_formula']}, w = {written(case['w'].tolist())}, nudge = {case['nudge']}"
     return f"With {given}\nexpected  {written(expected)}\ngot       {written(got)}"
 
 
-_RISE, _RUN, _NUDGES = "f(w + nudge) - f(w - nudge)", "/ (2 * h)", "h * np.eye(len(w))"
+_RISE, _RUN, _MOVES = "f(w + move) - f(w - move)", "/ (2 * nudge)", "nudge * np.eye(len(w))"
 NUMERIC_GRADIENT = Exercise(
     "4.1",
     ("numeric_gradient",),
@@ -41,27 +41,27 @@ NUMERIC_GRADIENT = Exercise(
     praise="You can now test any gradient that you derive.",
     hints=(
         "Take the weights one at a time. Each needs two calls of `f`.",
-        "Make a vector of zeros with `h` in place i. Call `f` at `w` plus that vector, and at `w` minus it. How far apart are those two points?",
-        "For each row `nudge` of `h * np.eye(len(w))`, the slope is `(f(w + nudge) - f(w - nudge)) / (2 * h)`. Collect the slopes in an array.",
+        "Make a vector of zeros with `nudge` in place i. Call `f` at `w` plus that vector, and at `w` minus it. How far apart are those two points?",
+        "For each row `move` of `nudge * np.eye(len(w))`, the slope is `(f(w + move) - f(w - move)) / (2 * nudge)`. Collect the slopes in an array.",
     ),
     mistakes=(
         Mistake(
             "a one-sided difference",
-            "You compare w + h with w itself. That is a slope too, but its error shrinks only like h. Nudging both ways makes it shrink like h².",
+            "You compare w + Δ with w itself. That is a slope too, but its error shrinks only like Δ. Nudging both ways makes it shrink like Δ².",
             _RISE,
-            "2 * (f(w + nudge) - f(w))",
+            "2 * (f(w + move) - f(w))",
         ),
         Mistake(
-            "divides by h",
-            "Your slopes are twice too large. How far is it from w − h to w + h?",
+            "divides by one nudge",
+            "Your slopes are twice too large. How far is it from w − Δ to w + Δ?",
             _RUN,
-            "/ h",
+            "/ nudge",
         ),
         Mistake(
-            "multiplies by h",
-            "Python reads `/ 2 * h` as: halve, then multiply by h. The whole run belongs in brackets.",
+            "multiplies by the nudge",
+            "Python reads `/ 2 * nudge` as: halve, then multiply by the nudge. The whole run belongs in brackets.",
             _RUN,
-            "/ 2 * h",
+            "/ 2 * nudge",
         ),
         Mistake(
             "the rise without the run",
@@ -73,25 +73,25 @@ NUMERIC_GRADIENT = Exercise(
             "wrong sign",
             "Your vector points downhill. The gradient points uphill; descent supplies the minus sign later.",
             _RISE,
-            "f(w - nudge) - f(w + nudge)",
+            "f(w - move) - f(w + move)",
         ),
         Mistake(
             "all weights are nudged at once",
-            "You add h to every weight together, so all your slopes are equal. Move one weight, and hold the others still.",
-            _NUDGES,
-            "h * np.ones((len(w), len(w)))",
+            "You add Δ to every weight together, so all your slopes are equal. Move one weight, and hold the others still.",
+            _MOVES,
+            "nudge * np.ones((len(w), len(w)))",
         ),
         Mistake(
             "the nudges pile up",
             "Earlier weights are still nudged when you come to the next. Start from a fresh vector of zeros each time.",
-            _NUDGES,
-            "h * np.tri(len(w))",
+            _MOVES,
+            "nudge * np.tri(len(w))",
         ),
         Mistake(
             "the second nudge only undoes the first",
-            "You measure from w + h back to w, and divide by 2h. If you add h and then subtract h from the same array, you are where you began.",
+            "You measure from w + Δ back to w, and divide by 2Δ. If you add Δ and then subtract Δ from the same array, you are where you began.",
             _RISE,
-            "f(w + nudge) - f(w)",
+            "f(w + move) - f(w)",
         ),
         Mistake(
             "both points are the same array",
@@ -219,20 +219,20 @@ DESCENT = Exercise(
 
 def _networks(rng: Generator) -> Iterator[Case]:
     for units, inputs in [(1, 1), (2, 2), (3, 2), (2, 3), (4, 1), (3, 3)]:
-        weights = {"W": numbers(rng, units, inputs) / 2, "b": numbers(rng, units) / 2}
-        yield {"x": numbers(rng, inputs)} | weights | {"u": numbers(rng, units)}
+        weights = {"W": numbers(rng, units, inputs) / 2, "c": numbers(rng, units) / 2}
+        yield {"s": numbers(rng, inputs)} | weights | {"w_out": numbers(rng, units)}
 
 
-_SLOPE, _PARTS = "(1 - h**2)", "np.outer(back, x), back, h"
+_SLOPE, _PARTS = "(1 - x**2)", "np.outer(back, s), back, x"
 NETWORK = Exercise(
     "4.6",
     ("network_gradient",),
     _networks,
     praise="That is backpropagation. Deeper networks repeat it, layer by layer.",
     hints=(
-        "Compute `h` first. The slope for `u` is the easy one: v̂ is linear in `u`.",
-        "Raising a_j raises h_j by 1 − h_j² times as much, and v̂ by u_j times that. The bias b_j raises a_j one for one, and W_ji raises it by x_i.",
-        "With `h = np.tanh(W @ x + b)` and `back = u * (1 - h**2)`, return `np.outer(back, x), back, h`.",
+        "Compute `x` first. The slope for `w_out` is the easy one: v̂ is linear in `w_out`.",
+        "Raising y_i raises x_i by 1 − x_i² times as much, and v̂ by `w_out[i]` times that. The intercept c_i raises y_i one for one, and W_ij raises it by s_j.",
+        "With `x = np.tanh(W @ s + c)` and `back = w_out * (1 - x**2)`, return `np.outer(back, s), back, x`.",
     ),
     mistakes=(
         Mistake(
@@ -243,69 +243,69 @@ NETWORK = Exercise(
         ),
         Mistake(
             "tanh is applied twice",
-            "You use 1 − tanh²(h). But h is already tanh(a).",
+            "You use 1 − tanh²(x). But x is already tanh(y).",
             _SLOPE,
-            "(1 - np.tanh(h) ** 2)",
+            "(1 - np.tanh(x) ** 2)",
         ),
         Mistake(
             "the slope uses the sum",
-            "You use 1 − a², with the unit's summed input. The slope of tanh is written in its output.",
+            "You use 1 − y², with the unit's summed input. The slope of tanh is written in its output.",
             _SLOPE,
-            "(1 - (W @ x + b) ** 2)",
+            "(1 - (W @ s + c) ** 2)",
         ),
         Mistake(
             "the sigmoid's slope",
-            "h(1 − h) is the slope of the logistic sigmoid. These units are tanh.",
+            "x(1 − x) is the slope of the logistic sigmoid. These units are tanh.",
             _SLOPE,
-            "h * (1 - h)",
+            "x * (1 - x)",
         ),
         Mistake(
             "the square is misplaced",
-            "You use (1 − h)². Only h is squared.",
+            "You use (1 − x)². Only x is squared.",
             _SLOPE,
-            "(1 - h) ** 2",
+            "(1 - x) ** 2",
         ),
         Mistake(
             "the output weights are missing",
-            "Your slopes for W and b are those of h. A unit reaches v̂ only through its output weight: what if that is 0?",
-            f"u * {_SLOPE}",
+            "Your slopes for W and c are those of x. A unit reaches v̂ only through its output weight: what if that is 0?",
+            f"w_out * {_SLOPE}",
             _SLOPE,
         ),
         Mistake(
-            "no bias in the forward pass",
-            "Your hidden units leave out b. Slopes must be taken where the network really is.",
-            "W @ x + b",
-            "W @ x",
+            "no intercept in the forward pass",
+            "Your hidden units leave out c. Slopes must be taken where the network really is.",
+            "W @ s + c",
+            "W @ s",
         ),
         Mistake(
             "W's gradient is transposed",
             "Your first array has a row for each input. Like `W`, it needs a row for each hidden unit.",
-            "np.outer(back, x)",
-            "np.outer(x, back)",
+            "np.outer(back, s)",
+            "np.outer(s, back)",
         ),
         Mistake(
             "W's gradient is not a matrix",
-            "You multiply the units' slopes by `x` entry by entry. W has a weight for every pair of a unit and an input, so you need every pair's product.",
-            "np.outer(back, x)",
-            "back * x",
+            "You multiply the units' slopes by `s` entry by entry. W has a weight for every pair of a unit and an input, so you need every pair's product.",
+            "np.outer(back, s)",
+            "back * s",
         ),
         Mistake(
-            "the bias has the slope 1",
-            "1 is the slope of a_j in b_j. The change must still pass through tanh and u to reach v̂.",
+            "the intercept has the slope 1",
+            "1 is the slope of y_i in c_i. The change must still pass through tanh and the output weight to reach v̂.",
             _PARTS,
-            "np.outer(back, x), np.ones(len(b)), h",
+            "np.outer(back, s), np.ones(len(c)), x",
         ),
         Mistake(
-            "u's slope is taken before tanh",
-            "For u you return the units' summed inputs. What is it that u multiplies?",
+            "the output weights' slope is taken before tanh",
+            "For `w_out` you return the units' summed inputs. What is it that `w_out` multiplies?",
             _PARTS,
-            "np.outer(back, x), back, W @ x + b",
+            "np.outer(back, s), back, W @ s + c",
         ),
         Mistake(
-            "b and u are swapped",
-            "Your slopes are right, but out of order. Return those for W, then b, then u.",
+            "the last two arrays are swapped",
+            "Your slopes are right, but out of order. Return those for `W`, then `c`, then `w_out`.",
             _PARTS,
-            "np.outer(back, x), h, back",
+            "np.outer(back, s), x, back",
         ),
     ),
 )

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.random import Generator
 
-from valuelab.exercises.common import numbers, rates
+from valuelab.exercises.ch04_returns import BACKWARDS, RETURN_MISTAKES, TOO_EARLY, UNDISCOUNTED
+from valuelab.exercises.common import LAST_TO_FIRST, NO_GRADIENT, numbers, rates
 from valuelab.exercises.exercise import Case, Exercise, Mistake
 
 
@@ -28,10 +29,6 @@ def _steps(rng: Generator) -> Iterator[Case]:
 
 _DISCOUNTS, _MEAN = "gamma ** np.arange(len(rewards))", "chances @ (rewards + gamma * futures)"
 _TD, _FUTURES = "reward + gamma * next_value", "np.where(ending, 0, next_values)"
-_TOO_EARLY = "You discount the first reward as well. R_{t+1} counts in full, and only what follows is multiplied by γ."
-_UNDISCOUNTED = (
-    "You add the rewards without discounting. The walk has γ = 1, but other problems do not."
-)
 TARGETS = Exercise(
     "4.3",
     ("mc_target", "td_target", "dp_target"),
@@ -49,11 +46,11 @@ TARGETS = Exercise(
             f"{_DISCOUNTS} @ rewards",
             "rewards[0]",
         ),
-        Mistake("the return is not discounted", _UNDISCOUNTED, _DISCOUNTS, "np.ones(len(rewards))"),
-        Mistake("the discount starts too early", _TOO_EARLY, _DISCOUNTS, f"gamma * {_DISCOUNTS}"),
+        Mistake("the return is not discounted", UNDISCOUNTED, _DISCOUNTS, "np.ones(len(rewards))"),
+        Mistake("the discount starts too early", TOO_EARLY, _DISCOUNTS, f"gamma * {_DISCOUNTS}"),
         Mistake(
             "the return is discounted backwards",
-            "Your MC target discounts the first reward most. `G = reward + gamma * G` works only from the last reward to the first.",
+            BACKWARDS,
             "@ rewards",
             "@ rewards[::-1]",
         ),
@@ -62,6 +59,12 @@ TARGETS = Exercise(
             "Your TD target adds a next value even when the episode has ended. No rewards follow the end.",
             "if terminated",
             "if False",
+        ),
+        Mistake(
+            "TD has termination inverted",
+            "Your TD target adds the next value only when the episode has ended. It should be the other way round.",
+            "if terminated",
+            "if not terminated",
         ),
         Mistake(
             "TD drops the last reward",
@@ -100,6 +103,12 @@ TARGETS = Exercise(
             "np.mean(rewards + gamma * futures)",
         ),
         Mistake(
+            "DP weights only the rewards",
+            "The chances multiply your rewards, but not your next values. Put brackets around each step's whole target.",
+            _MEAN,
+            "np.sum(chances * rewards + gamma * futures)",
+        ),
+        Mistake(
             "DP takes the best step",
             "You take the largest target. The agent cannot choose its luck: we want the expectation.",
             _MEAN,
@@ -122,7 +131,7 @@ def _episodes(rng: Generator) -> Iterator[Case]:
         yield {"w": numbers(rng, features), "xs": xs, "rewards": numbers(rng, length)} | rates(rng)
 
 
-_RETURN, _VISITS = "rewards[t] + gamma * G", "zip(xs, returns, strict=True)"
+_VISITS = "zip(xs, returns, strict=True)"
 MONTE_CARLO = Exercise(
     "4.4",
     ("mc_episode",),
@@ -134,47 +143,10 @@ MONTE_CARLO = Exercise(
         "With `G = 0`, go through `reversed(range(len(rewards)))`, setting `G = rewards[t] + gamma * G` and storing it. Then for each `x, G` in order, set `w = w + alpha * (G - w @ x) * x`.",
     ),
     mistakes=(
-        Mistake(
-            "the reward for the return",
-            "Your target is the next reward alone. On the walk that is 0 for every step but the last. What else does G_t add up?",
-            _RETURN,
-            "rewards[t]",
-        ),
-        Mistake(
-            "sums the past",
-            "Your target adds up the rewards before a step. A value is about what comes after: start from the end.",
-            "reversed(range(len(rewards)))",
-            "range(len(rewards))",
-        ),
-        Mistake(
-            "the returns are in reverse order",
-            "Your returns are right, but the first state gets the last one. If you append them going backwards, turn the list round.",
-            _VISITS,
-            "zip(xs, returns[::-1])",
-        ),
-        Mistake("no discount", _UNDISCOUNTED, _RETURN, "rewards[t] + G"),
-        Mistake("the discount starts too early", _TOO_EARLY, _RETURN, "gamma * (rewards[t] + G)"),
-        Mistake(
-            "discounts from the episode's start",
-            "You weight the reward of step k by γ^k. In G_t the exponent counts from t, so it is k − t.",
-            _RETURN,
-            "gamma**t * rewards[t] + G",
-        ),
-        Mistake(
-            "the returns start a step late",
-            "Each return leaves out its own step's reward. `rewards[t]` is already R_{t+1}, the reward that follows `xs[t]`.",
-            "G = returns[t] = ",
-            "returns[t], G = G, ",
-        ),
-        Mistake(
-            "one return for all steps",
-            "Every step gets the whole episode's return. G_t covers only the rewards from step t on.",
-            "(G - w @ x)",
-            "(returns[0] - w @ x)",
-        ),
+        *RETURN_MISTAKES,
         Mistake(
             "no gradient",
-            "You add the same amount to every weight. Each should move in proportion to its feature.",
+            NO_GRADIENT,
             "@ x) * x",
             "@ x)",
         ),
@@ -212,7 +184,7 @@ MONTE_CARLO = Exercise(
         ),
         Mistake(
             "updates run backwards",
-            "You update from the last step to the first. That is Monte Carlo too, with the same targets; the library goes forwards, so its weights differ slightly.",
+            LAST_TO_FIRST,
             _VISITS,
             "zip(xs[::-1], returns[::-1])",
             valid=True,
@@ -260,6 +232,12 @@ SCHEDULES = Exercise(
             "(1 + (t / over) ** power)",
         ),
         Mistake(
+            "the 1 is divided too",
+            "You divide 1 + t by `over`. Only t is divided, so that α₀ is `start`.",
+            "1 + t / over",
+            "(1 + t) / over",
+        ),
+        Mistake(
             "integer division",
             "Your schedule falls in stairs, because `//` rounds down. Use `/`.",
             "t / over",
@@ -267,7 +245,7 @@ SCHEDULES = Exercise(
         ),
         Mistake(
             "1 − α is not squared",
-            "The gap shrinks by 1 − α. But m is the mean of its square.",
+            "The gap shrinks by 1 − α. But g is the mean of its square.",
             _KEPT,
             "(1 - alpha)",
         ),
@@ -291,13 +269,13 @@ SCHEDULES = Exercise(
         ),
         Mistake(
             "every step starts from the first gap",
-            "You apply each step to m₀. Each should build on the gap that the last one left.",
+            "You apply each step to g₀. Each should build on the gap that the last one left.",
             "gaps[-1]",
             "first",
         ),
         Mistake(
             "the first gap is left out",
-            "Your gaps are right, but begin at m₁. Put m₀ in front.",
+            "Your gaps are right, but begin at g₁. Put g₀ in front.",
             "np.array(gaps)",
             "np.array(gaps[1:])",
         ),

@@ -5,7 +5,16 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.random import Generator
 
-from valuelab.exercises.common import LAST_REWARD, TILDE, numbers, rates
+from valuelab.exercises.common import (
+    FLAG_REVERSED,
+    LAST_REWARD,
+    NO_GRADIENT,
+    TILDE,
+    TRACE_UNUSED,
+    WRONG_SIGN,
+    numbers,
+    rates,
+)
 from valuelab.exercises.exercise import Case, Exercise, Mistake
 
 
@@ -52,13 +61,13 @@ TD_UPDATE = Exercise(
         ),
         Mistake(
             "no gradient",
-            "You add the same amount to every weight. Each should move in proportion to its feature.",
+            NO_GRADIENT,
             _ALONG,
             "w @ x)",
         ),
         Mistake(
             "wrong sign",
-            "You move away from the target. The error is target minus estimate, and the step is added.",
+            WRONG_SIGN,
             "w + alpha",
             "w - alpha",
         ),
@@ -70,7 +79,7 @@ TD_UPDATE = Exercise(
         ),
         Mistake(
             "termination inverted",
-            "You bootstrap only when the episode has terminated. It should be the other way round.",
+            FLAG_REVERSED,
             "if terminated",
             "if not terminated",
         ),
@@ -381,7 +390,7 @@ TRACES = Exercise(
         ),
         Mistake(
             "only active weights move",
-            "Only the weights of the current features move. The point of a trace is to reach the earlier ones.",
+            TRACE_UNUSED,
             "delta * z",
             "delta * z * (x != 0)",
         ),

@@ -83,6 +83,12 @@ SYSTEM = Exercise(
             "X.T @ r",
         ),
         Mistake(
+            "the next state's share",
+            "Your D stands to the right of P, so each step counts by the share of the state that it reaches. It should count by the share of the state that it leaves.",
+            _A,
+            "weighted @ X - gamma * (X.T @ P * mu) @ X",
+        ),
+        Mistake(
             "x′ in b",
             "Your b pairs the reward with the next features. The whole step, reward and all, goes along x.",
             _B,
@@ -339,7 +345,7 @@ PROJECTION = Exercise(
         ),
         Mistake(
             "targets for errors",
-            "You measure the targets Tv̂. An error is a target minus the estimate.",
+            "You measure the expected targets, r + γPv̂. An error is a target minus the estimate.",
             "@ v_hat - v_hat",
             "@ v_hat",
         ),

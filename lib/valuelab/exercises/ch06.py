@@ -1,18 +1,25 @@
 """Notebook 06: choosing actions, and the updates that need no environment."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
+from valuelab.exercises.ch04_returns import RETURN_MISTAKES
 from valuelab.exercises.common import (
+    FLAG_REVERSED,
     LAST_REWARD,
+    LAST_TO_FIRST,
     MAX_IN_TARGET,
     NEXT_VALUE,
     NO_DISCOUNT,
+    NO_GRADIENT,
     PAST_THE_END,
     TILDE,
+    TRACE_UNUSED,
+    WRONG_SIGN,
     numbers,
     rates,
 )
@@ -21,20 +28,22 @@ from valuelab.exercises.exercise import Case, Exercise, Mistake
 
 
 def _choices(rng: Generator) -> Iterator[Case]:
-    for values, epsilon in [
-        ([1, 3, 2], 0),
-        ([2, 2, -1], 0),
-        ([-3, -1], 1),
-        ([-1, -3], 1),
-        ([0, 4, 4, 1, -2], 0.3),
-        ([5, 1, 2, 0], 0.6),
+    # A few draws show whether an action is ever chosen. Measuring its share takes hundreds.
+    for values, epsilon, draws in [
+        ([1, 3, 2], 0, 60),
+        ([2, 2, -1], 0, 600),
+        ([-3, -1], 1, 200),
+        ([-1, -3], 1, 200),
+        ([0, 4, 4, 1, -2], 0.3, 600),
+        ([5, 1, 2, 0], 0.6, 600),
     ]:
         q = np.array(values) if epsilon == 1 else rng.permutation(values)  # best last, best first
-        yield {"q": q - 10.0, "epsilon": epsilon, "rng": rng.spawn(1)[0]}
+        yield {"q": q - 10.0, "epsilon": epsilon, "rng": rng.spawn(1)[0], "_draws": draws}
 
 
 def _count_choices(answer: Callable, case: Case) -> Any:
-    return tally(lambda: answer(case["q"], case["epsilon"], case["rng"]), len(case["q"]))
+    draw = partial(answer, case["q"], case["epsilon"], case["rng"])
+    return tally(draw, len(case["q"]), case["_draws"])
 
 
 def _shares(case: Case, expected: Any, got: Any) -> str:
@@ -55,7 +64,7 @@ def _strays(start: str) -> Callable[[list], bool]:
     return lambda pairs: any(isinstance(got, str) and got.startswith(start) for _, got in pairs)
 
 
-_TIES = "rng.choice(np.flatnonzero(q == q.max()))"
+_TIES = "best[rng.integers(len(best))]"
 EPSILON_GREEDY = Exercise(
     "6.1",
     ("epsilon_greedy",),
@@ -76,7 +85,13 @@ EPSILON_GREEDY = Exercise(
             "the first action wins ties",
             "When values are equal you always take the first, as `np.argmax` does. All values start equal, so your car would set off in reverse every time. Which other actions are just as good?",
             _TIES,
-            "np.argmax(q)",
+            "best[0]",
+        ),
+        Mistake(
+            "a place among the ties",
+            "You return a place in your list of best actions, which is 0 whenever one action is best. Which action stands in that place?",
+            _TIES,
+            "rng.integers(len(best))",
         ),
         Mistake(
             "ε and 1 − ε swapped",
@@ -86,7 +101,7 @@ EPSILON_GREEDY = Exercise(
         ),
         Mistake(
             "exploring leaves out the greedy action",
-            "You explore among the other actions only. Here exploring picks from all of them, so the best gets ε / n on top of its 1 − ε.",
+            "You explore among the other actions only. Here exploring picks from all of them, so the best gets its share of ε on top of its 1 − ε.",
             "rng.integers(len(q))",
             "rng.choice(np.flatnonzero(q < q.max()))",
         ),
@@ -119,7 +134,7 @@ EPSILON_GREEDY = Exercise(
             "an array for an action",
             "You return an array, and the car needs one integer. If you use `np.where`, note that it wraps its indices in a tuple.",
             _TIES,
-            "np.flatnonzero(q == q.max())",
+            "best",
             spot=_strays("["),
         ),
         Mistake(
@@ -156,8 +171,6 @@ def _episodes(rng: Generator) -> Iterator[Case]:
         } | rates(rng)
 
 
-_RETURN = "rewards[t] + gamma * G"
-_MC_STEP = "w[a] += alpha * (G - w[a] @ x) * x"
 MONTE_CARLO = Exercise(
     "6.2",
     ("mc_update",),
@@ -169,60 +182,15 @@ MONTE_CARLO = Exercise(
         "Copy `w`. With `G = 0`, go through `reversed(range(len(rewards)))`, setting `G = rewards[t] + gamma * G` and storing it. Then for each `x, a, G` in order, add `alpha * (G - w[a] @ x) * x` to `w[a]`.",
     ),
     mistakes=(
-        Mistake(
-            "the reward for the return",
-            "Your target is the next reward alone. On this hill every action would then be worth −1. What else does G_t add up?",
-            _RETURN,
-            "rewards[t]",
-        ),
-        Mistake(
-            "the first reward is left out",
-            "Your G_t starts one reward late. `rewards[t]` is R_{t+1}, the reward that followed step t, so it belongs in G_t.",
-            "actions, returns,",
-            "actions, [*returns[1:], 0],",
-        ),
-        Mistake(
-            "sums the past",
-            "Your target adds up the rewards before a step. An action can only be credited with what comes after it: start from the end.",
-            "reversed(range(len(rewards)))",
-            "range(len(rewards))",
-        ),
-        Mistake(
-            "no discount",
-            "You add the rewards without discounting. The car has γ = 1, but other problems do not.",
-            _RETURN,
-            "rewards[t] + G",
-        ),
-        Mistake(
-            "the discount starts too early",
-            "You discount the first reward as well. R_{t+1} counts in full, and only what follows is multiplied by γ.",
-            _RETURN,
-            "gamma * (rewards[t] + G)",
-        ),
-        Mistake(
-            "discounts from the episode's start",
-            "You weigh the reward of step k by γ^k. In G_t the exponent counts from t, so it is k − t.",
-            _RETURN,
-            "gamma**t * rewards[t] + G",
-        ),
-        Mistake(
-            "one return for all steps",
-            "Every step gets the whole episode's return as its target. G_t covers only the rewards from step t on.",
-            "(G - w[a] @ x)",
-            "(returns[0] - w[a] @ x)",
-        ),
+        *RETURN_MISTAKES,
+        Mistake("wrong sign", WRONG_SIGN, "w[a] +=", "w[a] -="),
         Mistake(
             "all actions are updated",
             "Every action's row of `w` moves. The gradient of q̂(s, a) is zero outside row a.",
             "w[a] += alpha",
             "w += alpha",
         ),
-        Mistake(
-            "no gradient",
-            "You add the same amount to every weight in the row. Each should move in proportion to its feature.",
-            "@ x) * x",
-            "@ x)",
-        ),
+        Mistake("no gradient", NO_GRADIENT, "@ x) * x", "@ x)"),
         Mistake(
             "stale weights",
             "You measure every error with the weights from before the episode. That is a batch update, which overshoots when a tile is visited many times. Let each step see the weights that the last one left.",
@@ -233,7 +201,7 @@ MONTE_CARLO = Exercise(
         ),
         Mistake(
             "updates run backwards",
-            "You update from the last step to the first. That is Monte Carlo too, with the same targets; the library goes forwards, so its weights differ slightly.",
+            LAST_TO_FIRST,
             "zip(xs, actions, returns, strict=True)",
             "zip(xs[::-1], actions[::-1], returns[::-1])",
             valid=True,
@@ -293,7 +261,7 @@ SARSA = Exercise(
         ),
         Mistake(
             "termination inverted",
-            "You bootstrap only when the episode has terminated. It should be the other way round.",
+            FLAG_REVERSED,
             "if terminated",
             "if not terminated",
         ),
@@ -315,18 +283,8 @@ SARSA = Exercise(
             "@ x) * x",
             "@ x) * x_next",
         ),
-        Mistake(
-            "no gradient",
-            "You add the same amount to every weight in the row. Each should move in proportion to its feature.",
-            "@ x) * x",
-            "@ x)",
-        ),
-        Mistake(
-            "wrong sign",
-            "You move away from the target. The error is target minus estimate, and the step is added.",
-            "w[action] +=",
-            "w[action] -=",
-        ),
+        Mistake("no gradient", NO_GRADIENT, "@ x) * x", "@ x)"),
+        Mistake("wrong sign", WRONG_SIGN, "w[action] +=", "w[action] -="),
         Mistake(
             "the target is differentiated",
             "You also move q̂(S′, A′), as the full gradient would. A semi-gradient holds the target fixed.",
@@ -382,7 +340,7 @@ TARGETS = Exercise(
         ),
         Mistake(
             "the greedy action misses its share of ε",
-            "The best action gets 1 − ε, the others ε / n each, and ε / n is lost. Exploring can pick the best action too.",
+            "Of your n actions, the best gets 1 − ε, the others ε / n each, and ε / n is lost. Exploring can pick the best action too.",
             "q_next.mean()",
             "(q_next.sum() - q_next.max()) / len(q_next)",
         ),
@@ -476,7 +434,7 @@ TRACES = Exercise(
         ),
         Mistake(
             "only active weights move",
-            "Only the weights of the current features move. The point of a trace is to reach the earlier ones.",
+            TRACE_UNUSED,
             _SPEND,
             "w += alpha * delta * z * (x != 0)",
         ),

@@ -11,6 +11,7 @@ from valuelab.exercises.common import (
     NEXT_VALUE,
     NO_DISCOUNT,
     PAST_THE_END,
+    STATE_STAYS,
     Script,
     numbers,
     rates,
@@ -59,7 +60,7 @@ EPISODE = Exercise(
     praise="You play the action that you learned from, and you tell the goal from the clock.",
     hints=(
         "Choose the first action before the loop. Inside it, call `choose` exactly once.",
-        "Each turn of the loop takes a step, chooses A′, updates, and then lets (S′, A′) become (S, A). Either flag ends the loop, but only `terminated` removes the next value from the target.",
+        "Each turn of the loop takes a step, chooses A′, updates, and then lets (S′, A′) become (S, A). The loop ends on `terminated` or `truncated`, but only `terminated` removes the next value from the target.",
         "Before the loop: `x = features(env.reset()[0])` and `action = choose(w @ x)`. In it: `env.step(action)`, `x_next = features(observation)`, `next_action = choose(w @ x_next)`, the two lines of Exercise 6.3, `x, action = x_next, next_action`, and `done = terminated or truncated`.",
     ),
     mistakes=(
@@ -72,7 +73,7 @@ EPISODE = Exercise(
         Mistake("bootstraps past termination", PAST_THE_END, "if terminated else", "if False else"),
         Mistake(
             "the time limit outranks the goal",
-            "An episode can reach the goal on its very last allowed step, with both flags set. It has terminated, so there is no next value.",
+            "An episode can reach the goal on its very last allowed step, with `terminated` and `truncated` both true. It has terminated, so there is no next value.",
             "if terminated else",
             "if terminated and not truncated else",
         ),
@@ -84,7 +85,7 @@ EPISODE = Exercise(
         ),
         Mistake(
             "the state is not advanced",
-            "Every update goes to the first state's features. After a step, S′ becomes S.",
+            STATE_STAYS,
             _ADVANCE,
             "action = next_action",
         ),
@@ -116,7 +117,7 @@ EPISODE = Exercise(
         ),
         Mistake(
             "runs past the time limit",
-            "Your loop goes on after `truncated`. Either flag ends the episode.",
+            "Your loop goes on after `truncated`. That ends the episode, just as `terminated` does.",
             "done = terminated or truncated",
             "done = terminated",
         ),

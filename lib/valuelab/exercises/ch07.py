@@ -136,6 +136,10 @@ def _solving(*names: str) -> Callable[[Callable, Case], Any]:
     return observe
 
 
+def _largest(pairs: list) -> tuple[Case, Any]:
+    return max(pairs, key=lambda pair: len(pair[0]["P"]))
+
+
 def _singular(pairs: list) -> bool:
     return pairs[0][1] == _SINGULAR  # the first chain's entries are exact in binary
 
@@ -149,21 +153,31 @@ def _only_periods_fail(pairs: list) -> bool:
     return all(close(_truth(case), got) for case, got in pairs if not case["_periodic"])
 
 
+def _shares(case: Case, got: Any) -> np.ndarray:
+    """Return the μ in a result, or NaNs if it holds none."""
+    mu = comparing.numbers(got[0]) if isinstance(got, list) and got else None
+    return mu if mu is not None and mu.shape == case["r"].shape else np.nan * case["r"]
+
+
 def _nearly(pairs: list) -> bool:
-    def near(case: Case, got: Any) -> bool:
-        mu = comparing.numbers(got[0]) if isinstance(got, list) and len(got) == 2 else None
-        return (
-            mu is not None
-            and mu.shape == case["r"].shape
-            and np.allclose(mu, _truth(case)[0], atol=0.03)
-        )
-
-    return all(near(*pair) for pair in pairs) and not all(
-        close(_truth(c)[0], got[0]) for c, got in pairs
-    )
+    gaps = [abs(_shares(case, got) - _stationary(case["P"])).max() for case, got in pairs]
+    return bool(1e-6 < np.max(gaps) < 0.03)
 
 
-_SOLVE = "mu = np.linalg.solve(A, b)"
+def _misscaled(pairs: list) -> bool:
+    found = [(_stationary(case["P"]), _shares(case, got)) for case, got in pairs]
+    return all(not close(1, mu.sum()) and close(true, mu / mu.sum()) for true, mu in found)
+
+
+def _column_of_ones(pairs: list) -> bool:
+    """Tell whether μ solves the balance equations with ones written down some column."""
+    case, got = _largest(pairs)
+    identity, mu = np.eye(len(case["P"])), _shares(case, got)
+    balances = case["P"].T - identity, identity - case["P"].T
+    return any(close(e, np.where(e, 1, left) @ mu) for e in identity for left in balances)
+
+
+_SOLVE = "mu = np.linalg.solve(left, right)"
 LONG_RUN = Exercise(
     "7.2",
     ("long_run",),
@@ -172,8 +186,8 @@ LONG_RUN = Exercise(
     praise="It works on periodic chains too.",
     hints=(
         "Write (7.3) as a matrix times the column μ, equal to a known vector. Then `np.linalg.solve` can do the rest.",
-        "Transposed, the balance equations are (Pᵀ − I) μ = 0. They leave the scale of μ open, so replace one of them by 1·μ₁ + 1·μ₂ + … = 1.",
-        "Let `A = P.T - np.eye(len(P))`, and let `b` be zeros. Set the last row of `A` and the last entry of `b` to 1. Solve for `mu`, and return `mu, mu @ r`.",
+        "Transposed, the balance equations are (Pᵀ − I) μ = 0. They leave the scale of μ open, so replace one of them by 1·μ(1) + 1·μ(2) + … = 1.",
+        "Let `left = P.T - np.eye(len(P))`, and let `right` be zeros. Set the last row of `left` and the last entry of `right` to 1. Solve for `mu`, and return `mu, mu @ r`.",
     ),
     mistakes=(
         Mistake(
@@ -197,16 +211,23 @@ LONG_RUN = Exercise(
         Mistake(
             "a singular system",
             "The balance equations alone hold for any multiple of μ, so they have no single solution. Which fact about shares have you not used?",
-            "A[-1], b[-1] = 1, 1",
+            "left[-1], right[-1] = 1, 1",
             "pass",
             spot=_singular,
+        ),
+        Mistake(
+            "a column is replaced",
+            "You write the ones down a column of the matrix. Each equation is a row, so the one that sums the shares must be a row too.",
+            "left[-1],",
+            "left[:, -1],",
+            spot=_column_of_ones,
         ),
         Mistake(
             "μ does not sum to 1",
             "Your μ has the right proportions, but the wrong scale or sign. An eigenvector comes with length 1, and shares must sum to 1.",
             _SOLVE,
             f"{_SOLVE}\n    mu /= np.linalg.norm(mu)",
-            spot=lambda pairs: all(map(_misscaled, *zip(*pairs, strict=True))),
+            spot=_misscaled,
         ),
         Mistake(
             "fails on periodic chains",
@@ -232,25 +253,23 @@ LONG_RUN = Exercise(
 )
 
 
-def _misscaled(case: Case, got: Any) -> bool:
-    mu = comparing.numbers(got[0]) if isinstance(got, list) and got else None
-    return mu is not None and not close(1, mu.sum()) and close(_truth(case)[0], mu / mu.sum())
-
-
 def _weighted_chains(rng: Generator) -> Iterator[Case]:
     for case, gamma in zip(_chains(rng), [0.5, 0.8, 0, 0.9, 0.99, 0.9, 0.5], strict=True):
         n = len(case["P"])
-        yield case | {"d": np.array([0.2, 0.8]) if n == 2 else _chances(rng, n), "gamma": gamma}
+        yield case | {"mu_0": np.array([0.2, 0.8]) if n == 2 else _chances(rng, n), "gamma": gamma}
 
 
 def _stops_early(pairs: list) -> bool:
     return all(
-        close(c["d"] @ np.linalg.solve(np.eye(len(c["P"])) - c["gamma"] * c["P"], c["r"]), got)
+        close(c["mu_0"] @ np.linalg.solve(np.eye(len(c["P"])) - c["gamma"] * c["P"], c["r"]), got)
         for c, got in pairs
         if c["gamma"] <= 0.8
     )
 
 
+_TRANSPOSED = (
+    "Distributions move by Pᵀ, but values look ahead by P itself: row s says where s leads."
+)
 _VALUES = "np.linalg.solve(np.eye(len(P)) - gamma * P, r)"
 DISCOUNTED_SCORE = Exercise(
     "7.3",
@@ -260,24 +279,24 @@ DISCOUNTED_SCORE = Exercise(
     hints=(
         "Find all the values first. Weighting them is one more line.",
         "Move every v to the left of v = r + γPv. That gives (I − γP) v = r, where I is the identity matrix.",
-        "`v = np.linalg.solve(np.eye(len(P)) - gamma * P, r)`, and the score is the dot product of `d` and `v`.",
+        "`v = np.linalg.solve(np.eye(len(P)) - gamma * P, r)`, and the score is the dot product of `mu_0` and `v`.",
     ),
     mistakes=(
         Mistake(
             "an unweighted mean",
-            "You give every state the same weight. Use `d`.",
-            "d @ v",
+            "You give every state the same share. Use `mu_0`.",
+            "mu_0 @ v",
             "v.mean()",
         ),
         Mistake(
             "divides twice",
-            "You take the mean of d(s) v(s). The weights already sum to 1, so just add the terms up.",
-            "d @ v",
-            "np.mean(d * v)",
+            "You take the mean of μ₀(s) v(s). The shares already sum to 1, so just add the terms up.",
+            "mu_0 @ v",
+            "np.mean(mu_0 * v)",
         ),
         Mistake(
             "P is transposed",
-            "Distributions move by Pᵀ, but values look ahead by P itself: row s says where s leads.",
+            _TRANSPOSED,
             "gamma * P",
             "gamma * P.T",
         ),
@@ -306,8 +325,8 @@ DISCOUNTED_SCORE = Exercise(
             "(np.eye(len(P)) - gamma * P) @ r",
         ),
         Mistake(
-            "assumes that d is stationary",
-            "You return d·r / (1 − γ). That holds only if a step leaves the distribution as it was, and `d` can be any distribution. Solve for the values.",
+            "assumes that μ₀ is stationary",
+            "You return μ₀·r / (1 − γ). That holds only if a step leaves the distribution as it was, and `mu_0` can be any distribution. Solve for the values.",
             _VALUES,
             "r / (1 - gamma)",
         ),
@@ -336,7 +355,7 @@ def _same_differences(expected: Any, got: Any) -> bool:
 
 def _discounted(pairs: list) -> bool:
     """Tell whether v = r + γPv + c in the largest chain, for some γ between 0 and 1."""
-    case, got = max(pairs, key=lambda pair: len(pair[0]["P"]))
+    case, got = _largest(pairs)
     v = comparing.numbers(got)
     if v is None or v.shape != case["r"].shape or not np.isfinite(v).all():
         return False
@@ -349,7 +368,7 @@ def _solves(rewards: Callable[[np.ndarray, np.ndarray], Any]) -> Callable[[list]
     """Spot (I − P) v = rewards(r, μ), solved with any one equation left out or by least squares."""
 
     def spot(pairs: list) -> bool:
-        case, got = max(pairs, key=lambda pair: len(pair[0]["P"]))
+        case, got = _largest(pairs)
         v, mu = comparing.numbers(got), case["mu"]
         if v is None or v.shape != mu.shape:
             return False
@@ -366,7 +385,7 @@ def _constant(pairs: list) -> str:
     )
 
 
-_EXCESS, _ANSWER = "r - mu @ r", "np.linalg.solve(A, b)"
+_EXCESS, _ANSWER = "r - mu @ r", "np.linalg.solve(left, right)"
 DIFFERENTIAL_VALUES = Exercise(
     "7.4",
     ("differential_values",),
@@ -378,13 +397,13 @@ DIFFERENTIAL_VALUES = Exercise(
     hints=(
         "Find r(π) first. Then move every v to the left of (7.7), as you would for discounted values.",
         "(I − P) v = r − r(π) has many solutions, so `np.linalg.solve` cannot take it as it is. Replace one of its rows by an equation that fixes the constant.",
-        "Let `A = np.eye(len(P)) - P` and `b = r - mu @ r`. Set `A[0] = mu` and `b[0] = 0`, and solve.",
+        "Let `left = np.eye(len(P)) - P` and `right = r - mu @ r`. Set `left[0] = mu` and `right[0] = 0`, and solve.",
     ),
     mistakes=(
         Mistake(
             "a singular system",
             "I − P has no inverse, because adding a constant to v changes nothing. Swap one equation for one that fixes the constant.",
-            "A[0], b[0] = mu, 0",
+            "left[0], right[0] = mu, 0",
             "pass",
             spot=_singular,
         ),
@@ -417,7 +436,7 @@ DIFFERENTIAL_VALUES = Exercise(
         ),
         Mistake(
             "P is transposed",
-            "Distributions move by Pᵀ, but values look ahead by P itself: row s says where s leads.",
+            _TRANSPOSED,
             "np.eye(len(P)) - P",
             "np.eye(len(P)) - P.T",
         ),

@@ -6,7 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from valuelab.exercises.common import MAX_IN_TARGET, Script, numbers
+from valuelab.exercises.common import (
+    EVERY_ROW,
+    MAX_IN_TARGET,
+    NO_GRADIENT,
+    STATE_STAYS,
+    Script,
+    numbers,
+)
 from valuelab.exercises.comparing import written
 from valuelab.exercises.exercise import Case, Exercise, Mistake
 
@@ -102,7 +109,7 @@ def _shared(next_value: str, value: str, indent: int) -> tuple[Mistake, ...]:
         ),
         Mistake(
             "no gradient",
-            "You add the same amount to each weight. Each should move in proportion to its feature.",
+            NO_GRADIENT,
             "delta * x",
             "delta",
         ),
@@ -226,7 +233,7 @@ DIFFERENTIAL_SARSA = Exercise(
         ),
         Mistake(
             "the state is not advanced",
-            "Every update goes to the first state's features. After a step, S′ becomes S.",
+            STATE_STAYS,
             _ADVANCE,
             "action = next_action",
         ),
@@ -238,7 +245,7 @@ DIFFERENTIAL_SARSA = Exercise(
         ),
         Mistake(
             "all actions are updated",
-            "Every action's row of `w` moves. The gradient of q̂(S, A) is zero outside row A.",
+            EVERY_ROW,
             "w[action] +=",
             "w +=",
         ),

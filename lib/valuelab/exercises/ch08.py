@@ -5,18 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.random import Generator
 
-from valuelab.exercises.common import numbers, rates
+from valuelab.exercises.common import ARGMAX, NO_GRADIENT, WRONG_SIGN, numbers, rates
+from valuelab.exercises.comparing import close
 from valuelab.exercises.exercise import Case, Exercise, Mistake
 
 NO_DISCOUNT = "The next value enters your TD error undiscounted. Where does γ belong?"
-WRONG_SIGN = (
-    "You move away from the target. The error is target minus estimate, and the step is added."
-)
-NO_GRADIENT = (
-    "Your step leaves out the gradient. Each weight should move in proportion to its feature."
-)
-GRADIENT_AT_NEXT = "You step along x′. The estimate being corrected is that of the state just left, so its gradient is x."
-FULL_GRADIENT = "You step along x − γx′, so you differentiate the target too. That is another method, with another fixed point. A semi-gradient holds the target fixed."
+_GRADIENT_AT_NEXT = "You step along x′. The estimate being corrected is that of the state just left, so its gradient is x."
+ENTRYWISE = "You multiply two vectors with `*`, entry by entry, so each weight gets an error of its own. An estimate is one number, a dot product: use `@`."
+_FULL_GRADIENT = "You step along x − γx′, so you differentiate the target too. That is another method, with another fixed point. A semi-gradient holds the target fixed."
 
 
 def _repeats(rng: Generator) -> Iterator[Case]:
@@ -46,10 +42,10 @@ DOUBLING = Exercise(
             "delta * x",
             "delta",
         ),
-        Mistake("the gradient at S′", GRADIENT_AT_NEXT, "delta * x", "delta * x_next"),
+        Mistake("the gradient at S′", _GRADIENT_AT_NEXT, "delta * x", "delta * x_next"),
         Mistake(
             "the target is differentiated",
-            FULL_GRADIENT,
+            _FULL_GRADIENT,
             "delta * x",
             "delta * (x - gamma * x_next)",
         ),
@@ -92,7 +88,7 @@ DOUBLING = Exercise(
 
 
 def _ratio_steps(rng: Generator) -> Iterator[Case]:
-    for pi, b, action in [
+    for pi, behaviour, action in [
         ([0.2, 0.8], [0.6, 0.4], 1),
         ([0.3, 0.7], [0.6, 0.4], 0),
         ([0.0, 1.0], [6 / 7, 1 / 7], 0),
@@ -103,10 +99,10 @@ def _ratio_steps(rng: Generator) -> Iterator[Case]:
     ]:
         w, x, x_next = numbers(rng, 3, len(pi))
         step = {"w": w, "x": x, "action": action, "reward": float(numbers(rng)), "x_next": x_next}
-        yield step | {"pi": np.array(pi), "b": np.array(b)} | rates(rng)
+        yield step | {"pi": np.array(pi), "behaviour": np.array(behaviour)} | rates(rng)
 
 
-_RATIO, _TARGET = "pi[action] / b[action]", "reward + gamma * w @ x_next"
+_RATIO, _TARGET = "pi[action] / behaviour[action]", "reward + gamma * w @ x_next"
 OFF_POLICY = Exercise(
     "8.2",
     ("off_policy_update",),
@@ -114,15 +110,15 @@ OFF_POLICY = Exercise(
     praise="In each state, your update now averages to the one that π would make.",
     hints=(
         "This is the usual TD(0) step, scaled by one number.",
-        "The ratio compares the two policies' probabilities of the action taken. An action that π likes more than b does is seen too seldom, so it should count for more.",
-        "`rho = pi[action] / b[action]` and `delta = reward + gamma * w @ x_next - w @ x`. Return `w + alpha * rho * delta * x`.",
+        "The ratio compares the two policies' probabilities of the action taken. An action that π likes more than the behaviour does is seen too seldom, so it should count for more.",
+        "`rho = pi[action] / behaviour[action]` and `delta = reward + gamma * w @ x_next - w @ x`. Return `w + alpha * rho * delta * x`.",
     ),
     mistakes=(
         Mistake(
             "the ratio is upside down",
-            "You use b / π. An action that the target policy never takes should count for nothing. Which probability goes on top?",
+            "You use b(a|s) / π(a|s). An action that the target policy never takes should count for nothing. Which probability goes on top?",
             _RATIO,
-            "b[action] / pi[action]",
+            "behaviour[action] / pi[action]",
         ),
         Mistake(
             "no ratio",
@@ -131,8 +127,8 @@ OFF_POLICY = Exercise(
             "1",
         ),
         Mistake(
-            "not divided by b",
-            "You weigh by π alone. The data already holds each action in proportion to b, and the ratio has to undo that.",
+            "not divided by b(a|s)",
+            "You weigh by π(a|s) alone. The data already holds each action in proportion to b(a|s), and the ratio has to undo that.",
             _RATIO,
             "pi[action]",
         ),
@@ -162,15 +158,16 @@ OFF_POLICY = Exercise(
             "the ratio of the wrong action",
             "You use the ratio of π's favourite action. The step to be weighed is the one that was really taken.",
             _RATIO,
-            "pi.max() / b[pi.argmax()]",
+            "pi.max() / behaviour[pi.argmax()]",
         ),
         Mistake("no discount", NO_DISCOUNT, "gamma * w", "w"),
         Mistake("wrong sign", WRONG_SIGN, "w + alpha", "w - alpha"),
+        Mistake("* for @", ENTRYWISE, "w @ x_next - w @ x", "w * x_next - w * x"),
         Mistake("no gradient", NO_GRADIENT, "delta * x", "delta"),
-        Mistake("the gradient at S′", GRADIENT_AT_NEXT, "delta * x", "delta * x_next"),
+        Mistake("the gradient at S′", _GRADIENT_AT_NEXT, "delta * x", "delta * x_next"),
         Mistake(
             "the target is differentiated",
-            FULL_GRADIENT,
+            _FULL_GRADIENT,
             "delta * x",
             "delta * (x - gamma * x_next)",
         ),
@@ -195,6 +192,11 @@ def _matrices(rng: Generator) -> Iterator[Case]:
         [[3, 1, 0], [0, 0.1, -1], [0, 1, 0.1]],  # the largest eigenvalue is not the strictest
     ]:
         yield {"A": size * np.array(A, dtype=float)}
+
+
+def _only_spirals_fail(pairs: list) -> bool:
+    real = [(case["A"], got) for case, got in pairs if np.isrealobj(np.linalg.eigvals(case["A"]))]
+    return all(close(STABILITY.version()[0](A), got) for A, got in real)
 
 
 _KEEP, _LIMIT = "abs(kappa) >= 1e-9", "2 * kappa.real / abs(kappa) ** 2"
@@ -251,6 +253,13 @@ STABILITY = Exercise(
             "You use 2 / Re κ, which is right only for real eigenvalues. A step along a spiral also drifts outwards, so the imaginary part tightens the limit.",
             _LIMIT,
             "np.where(kappa.real > 0, 2 / kappa.real, 0)",
+        ),
+        Mistake(
+            "fails on complex eigenvalues",
+            "You are right except where κ is complex. In (8.4), the top holds only the real part, and the bottom is |κ|² = (Re κ)² + (Im κ)². That is not κ², nor its real part.",
+            _LIMIT,
+            "(2 * kappa.real / kappa**2).real",
+            spot=_only_spirals_fail,
         ),
         Mistake(
             "only the size of κ is used",
@@ -326,7 +335,7 @@ Q_LEARNING = Exercise(
     mistakes=(
         Mistake(
             "argmax for max",
-            "Your target holds the index of the best next action. It needs that action's value.",
+            ARGMAX,
             "np.max",
             "np.argmax",
         ),

@@ -5,33 +5,33 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.random import Generator
 
-from valuelab.exercises.ch08 import NO_DISCOUNT
+from valuelab.exercises.ch08 import ENTRYWISE, NO_DISCOUNT
 from valuelab.exercises.common import numbers, rates
 from valuelab.exercises.exercise import Case, Exercise, Mistake
 
 
 def _steps(rng: Generator) -> Iterator[Case]:
     for features, rho in [(1, 2), (2, 0.5), (2, 3), (2, 0), (3, 1), (3, 7), (4, 1.5)]:
-        w, h, x, x_next = numbers(rng, 4, features)
-        step = {"w": w, "h": h, "x": x, "reward": float(numbers(rng)), "x_next": x_next}
+        w, u, x, x_next = numbers(rng, 4, features)
+        step = {"w": w, "u": u, "x": x, "reward": float(numbers(rng)), "x_next": x_next}
         yield step | {"rho": float(rho), "beta": float(rng.choice([0.4, 0.5]))} | rates(rng)
 
 
-_CORRECTION = " - gamma * (h @ x) * x_next"
+_CORRECTION = " - gamma * (u @ x) * x_next"
 TDC = Exercise(
     "8.5",
     ("tdc_update",),
     _steps,
-    praise="Once h has caught up, this update descends the projected Bellman error.",
+    praise="Once u has caught up, this update descends the projected Bellman error.",
     hints=(
-        "Two numbers serve both updates: δ, and h · x. Find them before you change anything.",
-        "`w` takes TD's step along `x`, and a correction along `x_next`. `h` is plain regression, with δ as its target. ρ scales all of it.",
-        "With `delta` as usual, return `w + alpha * rho * (delta * x - gamma * (h @ x) * x_next)` and `h + beta * rho * (delta - h @ x) * x`.",
+        "Two numbers serve both updates: δ, and u · x. Find them before you change anything.",
+        "`w` takes TD's step along `x`, and a correction along `x_next`. `u` is plain regression, with δ as its target. ρ scales all of it.",
+        "With `delta` as usual, return `w + alpha * rho * (delta * x - gamma * (u @ x) * x_next)` and `u + beta * rho * (delta - u @ x) * x`.",
     ),
     mistakes=(
         Mistake(
             "no correction",
-            "Your `w` makes plain TD's update, and will diverge just as it does. Where does `h` come in?",
+            "Your `w` makes plain TD's update, and will diverge just as it does. Where does `u` come in?",
             _CORRECTION,
             "",
         ),
@@ -39,43 +39,43 @@ TDC = Exercise(
             "the correction has the wrong sign",
             "You add the correction, which pushes the next estimate further the way it was running. It should hold it back.",
             _CORRECTION,
-            " + gamma * (h @ x) * x_next",
+            " + gamma * (u @ x) * x_next",
         ),
         Mistake(
             "the correction lacks γ",
             "Your correction is not discounted. It comes from the derivative of the target, γ w · x′.",
             _CORRECTION,
-            " - (h @ x) * x_next",
+            " - (u @ x) * x_next",
         ),
         Mistake(
-            "h is read at the next state",
-            "Your correction uses h · x′. It needs the expected TD error of the state just left.",
-            "(h @ x) * x_next",
-            "(h @ x_next) * x_next",
+            "u is read at the next state",
+            "Your correction uses u · x′. It needs the expected TD error of the state just left.",
+            "(u @ x) * x_next",
+            "(u @ x_next) * x_next",
         ),
         Mistake(
             "the correction goes along x",
             "Your correction moves the weights along x. It is the next state's estimate that needs holding back.",
-            "(h @ x) * x_next",
-            "(h @ x) * x",
+            "(u @ x) * x_next",
+            "(u @ x) * x",
         ),
         Mistake(
             "x and x′ are swapped in the correction",
-            "Your correction is (h · x′) x. The size comes from this state, and the direction from the next.",
-            "(h @ x) * x_next",
-            "(h @ x_next) * x",
+            "Your correction is (u · x′) x. The size comes from this state, and the direction from the next.",
+            "(u @ x) * x_next",
+            "(u @ x_next) * x",
         ),
         Mistake(
-            "the new h is used for w",
-            "You update `h` first, and then use it for `w`. The new `h` holds this very step's noise. Both updates should read the old one.",
-            "(h @ x) * x_next",
-            "(new_h @ x) * x_next",
+            "the new u is used for w",
+            "You update `u` first, and then use it for `w`. The new `u` holds this very step's noise. Both updates should read the old one.",
+            "(u @ x) * x_next",
+            "(new_u @ x) * x_next",
         ),
         Mistake(
-            "the new w is used for h",
+            "the new w is used for u",
             "You find δ again after moving `w`. Both updates should use the δ from before the step.",
-            "return new_w, new_h",
-            "return new_w, new_h + beta * rho * ((new_w - w) @ (gamma * x_next - x)) * x",
+            "return new_w, new_u",
+            "return new_w, new_u + beta * rho * ((new_w - w) @ (gamma * x_next - x)) * x",
         ),
         Mistake(
             "no ratio",
@@ -86,8 +86,8 @@ TDC = Exercise(
             "beta",
         ),
         Mistake(
-            "no ratio for h",
-            "Your `h` ignores ρ, so it learns the behaviour policy's TD errors. It needs the target policy's.",
+            "no ratio for u",
+            "Your `u` ignores ρ, so it learns the behaviour policy's TD errors. It needs the target policy's.",
             "beta * rho",
             "beta",
         ),
@@ -98,43 +98,44 @@ TDC = Exercise(
             "(rho * delta * x",
         ),
         Mistake(
-            "h only adds up errors",
-            "Your `h` steps by δ alone, so it never settles. Its error is δ minus its own estimate.",
-            "(delta - h @ x)",
+            "u only adds up errors",
+            "Your `u` steps by δ alone, so it never settles. Its error is δ minus its own estimate.",
+            "(delta - u @ x)",
             "delta",
         ),
         Mistake(
             "α and β are swapped",
-            "`w` should step by α, and `h` by β.",
-            "h + beta",
-            "h + alpha",
+            "`w` should step by α, and `u` by β.",
+            "u + beta",
+            "u + alpha",
             "w + alpha",
             "w + beta",
         ),
         Mistake(
-            "α is used for h",
-            "Your `h` steps by α. It has its own step size, so that it can keep up with `w`.",
-            "h + beta",
-            "h + alpha",
+            "α is used for u",
+            "Your `u` steps by α. It has its own step size, so that it can keep up with `w`.",
+            "u + beta",
+            "u + alpha",
         ),
         Mistake(
             "GTD2's update",
-            "You use h · x in place of δ in the first term. That is GTD2, a sound method too. TDC keeps TD's own δx.",
+            "You use u · x in place of δ in the first term. That is GTD2, a sound method too. TDC keeps TD's own δx.",
             "(delta * x",
-            "((h @ x) * x",
+            "((u @ x) * x",
         ),
         Mistake(
             "the pair is the wrong way round",
-            "You return `h, w`. Return `w` first.",
-            "return new_w, new_h",
-            "return new_h, new_w",
+            "You return `u, w`. Return `w` first.",
+            "return new_w, new_u",
+            "return new_u, new_w",
         ),
         Mistake("no discount", NO_DISCOUNT, "gamma * w", "w"),
+        Mistake("* for @", ENTRYWISE, "(u @ x)", "(u * x)", "- u @ x", "- u * x"),
         Mistake(
-            "ρ scales only δ in h",
-            "In `h` you scale δ by ρ, but not h · x. Since ρ averages 1, that has the same expected update, and some papers write it so.",
-            "rho * (delta - h @ x)",
-            "(rho * delta - h @ x)",
+            "ρ scales only δ in u",
+            "In `u` you scale δ by ρ, but not u · x. Since ρ averages 1, that has the same expected update, and some papers write it so.",
+            "rho * (delta - u @ x)",
+            "(rho * delta - u @ x)",
             valid=True,
         ),
     ),

@@ -1,10 +1,12 @@
 """Notebook 09: the exercises that solve a linear system."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
+from valuelab.exercises import comparing
 from valuelab.exercises.common import numbers, rates
 from valuelab.exercises.exercise import Case, Exercise, Mistake
 
@@ -18,7 +20,7 @@ _TRANSPOSED = "Your A is transposed. In x (x − γx′)ᵀ, the row comes from 
 _WELL_POSED = 200  # a condition number at which every way of solving gives the same digits
 
 
-def _ridge_mistakes(identity: str) -> tuple[Mistake, ...]:
+def _ridge_mistakes(matrix: str, identity: str) -> tuple[Mistake, ...]:
     ridge = f"ridge * {identity}"
     return (
         Mistake(
@@ -40,10 +42,10 @@ def _ridge_mistakes(identity: str) -> tuple[Mistake, ...]:
             f"-{ridge}",
         ),
         Mistake(
-            "only A is averaged",
+            "only the matrix is averaged",
             "You divide the matrix by the number of steps, but not the right-hand side, so the weights grow with the data. Use plain sums for both.",
-            "solve(A +",
-            "solve(A / len(xs) +",
+            f"solve({matrix} +",
+            f"solve({matrix} / len(xs) +",
         ),
         Mistake(
             "the ridge counts once for each step",
@@ -71,10 +73,10 @@ MONTE_CARLO = Exercise(
     hints=(
         "Build the d × d matrix and the vector of length d in (9.1), and hand them to `np.linalg.solve`.",
         "You can add up `np.outer(x, x)` and `G * x` in a loop. Or note that `xs.T @ something` already sums over the steps. I is `np.eye(d)`.",
-        "With `A = xs.T @ xs` and `b = xs.T @ returns`, solve `A + ridge * np.eye(len(b))` against `b`.",
+        "With `matrix = xs.T @ xs` and `vector = xs.T @ returns`, solve `matrix + ridge * np.eye(len(vector))` against `vector`.",
     ),
     mistakes=(
-        *_ridge_mistakes("np.eye(len(b))"),
+        *_ridge_mistakes("matrix", "np.eye(len(vector))"),
         Mistake(
             "inner for outer product",
             "You add the one number x · x to every entry. For flat arrays, `x @ x.T` is still that number. The matrix x xᵀ is `np.outer`.",
@@ -90,8 +92,8 @@ MONTE_CARLO = Exercise(
         Mistake(
             "* for @",
             "You multiply the inverse by the right-hand side entry by entry, which gives a matrix. A matrix times a vector is `@`. Better still, let `np.linalg.solve` do both.",
-            "solve(A + ridge * np.eye(len(b)), b)",
-            "inv(A + ridge * np.eye(len(b))) * b",
+            "solve(matrix + ridge * np.eye(len(vector)), vector)",
+            "inv(matrix + ridge * np.eye(len(vector))) * vector",
         ),
         Mistake(
             "each weight is fitted alone",
@@ -190,7 +192,7 @@ LSTD = Exercise(
             "xs - gamma",
             "xs + gamma",
         ),
-        *_ridge_mistakes("np.eye(len(b))"),
+        *_ridge_mistakes("A", "np.eye(len(b))"),
     ),
 )
 
@@ -206,64 +208,73 @@ def _inverses(rng: Generator) -> Iterator[Case]:
         yield {"w": w, "M": M} | step | {"gamma": gamma}
 
 
-_CHANGE, _MOVE = "np.outer(M @ x, u @ M) / (1 + u @ M @ x)", "delta * M_new @ x"
+def _rows_change_alike(case: Case, got: Any) -> bool:
+    new = comparing.numbers(got[1]) if isinstance(got, list) and len(got) == 2 else None
+    if new is None or new.shape != case["M"].shape:
+        return False
+    change = case["M"] - new
+    return bool(change.any() and np.allclose(change, change[0]))
+
+
+_CHANGE, _MOVE = "np.outer(M @ x, y @ M) / (1 + y @ M @ x)", "delta * M_new @ x"
 RECURSIVE = Exercise(
     "9.3",
     ("recursive_lstd_step",),
     _inverses,
     praise="You have LSTD's weights after every step, and never solve a system.",
     hints=(
-        "Work out u, then δ with the old weights, then the new M, and last the new weights.",
-        "Mx is `M @ x`, and uᵀM is `u @ M`. Both are flat arrays, and the numerator is their outer product. The denominator is one number. If the step terminated, u is just x.",
-        "`M_new = M - np.outer(M @ x, u @ M) / (1 + u @ M @ x)`. With `delta = reward - u @ w`, return `w + delta * M_new @ x` and `M_new`.",
+        "Work out y, then δ with the old weights, then the new M, and last the new weights.",
+        "Mx is `M @ x`, and yᵀM is `y @ M`. Both are flat arrays, and the numerator is their outer product. The denominator is one number. If the step terminated, y is just x.",
+        "`M_new = M - np.outer(M @ x, y @ M) / (1 + y @ M @ x)`. With `delta = reward - y @ w`, return `w + delta * M_new @ x` and `M_new`.",
     ),
     mistakes=(
         Mistake(
             "symmetric Sherman–Morrison",
-            "You use Mx for both factors, as recursive regression does. That tracks the inverse of Σ x xᵀ. LSTD adds x uᵀ, so the second factor is uᵀM.",
+            "You use Mx for both factors, as recursive regression does. That tracks the inverse of Σ x xᵀ. LSTD adds x yᵀ, so the second factor is yᵀM.",
             _CHANGE,
             "np.outer(M @ x, M @ x) / (1 + x @ M @ x)",
         ),
         Mistake(
-            "x in place of u",
-            "Your update of M never looks at the next state, so it tracks Monte Carlo's matrix. The row vector in (9.3) is u = x − γx′.",
+            "x in place of y",
+            "Your update of M never looks at the next state, so it tracks Monte Carlo's matrix. The row vector in (9.3) is y = x − γx′.",
             _CHANGE,
             "np.outer(M @ x, x @ M) / (1 + x @ M @ x)",
         ),
         Mistake(
-            "Mu for uᵀM",
-            "You multiply u into M from the wrong side. `M @ u` and `u @ M` differ, since M is not symmetric.",
-            "M @ x, u @ M)",
-            "M @ x, M @ u)",
+            "M @ y for y @ M",
+            "You multiply y into M from the wrong side. `M @ y` and `y @ M` differ, since M is not symmetric.",
+            "M @ x, y @ M)",
+            "M @ x, M @ y)",
             "M_new @ x,",
-            "M @ x / (1 + u @ M @ x),",
+            "M @ x / (1 + y @ M @ x),",
         ),
         Mistake(
-            "Mu for uᵀM in both updates",
-            "You multiply u into M from the wrong side, and that M then moves w. `M @ u` and `u @ M` differ, since M is not symmetric.",
-            "M @ x, u @ M)",
-            "M @ x, M @ u)",
+            "M @ y for y @ M in both updates",
+            "You multiply y into M from the wrong side, and that M then moves w. `M @ y` and `y @ M` differ, since M is not symmetric.",
+            "M @ x, y @ M)",
+            "M @ x, M @ y)",
         ),
         Mistake(
-            "x and u swapped", _TRANSPOSED, _CHANGE, "np.outer(M @ u, x @ M) / (1 + x @ M @ u)"
+            "x and y swapped", _TRANSPOSED, _CHANGE, "np.outer(M @ y, x @ M) / (1 + x @ M @ y)"
         ),
         Mistake(
-            "inner for outer product",
-            "Your numerator is one number, taken from every entry of M. It should be a matrix: a column times a row, as `np.outer` makes.",
+            "no outer product",
+            "You take the same numbers from every row of M. Between flat arrays, `@` gives one number and `*` gives one row. The numerator is a matrix, a column times a row: see `np.outer`.",
             "np.outer(",
             "np.dot(",
+            spot=lambda pairs: all(_rows_change_alike(*pair) for pair in pairs),
         ),
         Mistake(
             "the denominator lacks its 1",
-            "You divide by uᵀMx alone. Look at the denominator of (9.3) again.",
-            "(1 + u",
-            "(u",
+            "You divide by yᵀMx alone. Look at the denominator of (9.3) again.",
+            "(1 + y",
+            "(y",
         ),
         Mistake(
-            "x and u swapped in the denominator",
-            "You divide by 1 + xᵀMu. Since M is not symmetric, that differs from 1 + uᵀMx.",
-            "u @ M @ x",
-            "x @ M @ u",
+            "x and y swapped in the denominator",
+            "You divide by 1 + xᵀMy. Since M is not symmetric, that differs from 1 + yᵀMx.",
+            "y @ M @ x",
+            "x @ M @ y",
         ),
         Mistake(
             "xᵀM for Mx",
@@ -296,14 +307,14 @@ RECURSIVE = Exercise(
             "delta * M @ x",
         ),
         Mistake(
-            "steps along u",
-            "You move the weights along Mu. As in TD, the error is multiplied by x, the features of the state that was left.",
+            "steps along y",
+            "You move the weights along `M @ y`. As in TD, the error is multiplied by x, the features of the state that was left.",
             _MOVE,
-            "delta * M_new @ u",
+            "delta * M_new @ y",
         ),
         Mistake(
             "bootstraps past termination",
-            "You use x′ even when the step has terminated. Nothing follows the end, so what is u there?",
+            "You use x′ even when the step has terminated. Nothing follows the end, so what is y there?",
             "if terminated",
             "if False",
         ),
@@ -314,10 +325,11 @@ RECURSIVE = Exercise(
 
 def _logs(rng: Generator) -> Iterator[Case]:
     shapes = [(4, 2, 1, 0.0), (6, 2, 2, 0.5), (12, 3, 2, 0.1), (16, 2, 3, 2.0), (24, 3, 4, 0.5)]
-    for count, choices, d, ridge in shapes:
+    for count, choices, features, ridge in shapes:
         while True:
-            w, actions = numbers(rng, choices, d), rng.permutation(np.arange(count) % choices)
-            case = {"w": w, "actions": actions} | steps(rng, count, d, d > 1)
+            w = numbers(rng, choices, features)
+            actions = rng.permutation(np.arange(count) % choices)
+            case = {"w": w, "actions": actions} | steps(rng, count, features, features > 1)
             case |= {"gamma": rates(rng)["gamma"], "ridge": ridge}
             no_ties = np.diff(np.sort(case["xs_next"] @ w.T)).min() > 1e-6
             if no_ties and _well_posed(LSPI, case):
@@ -383,7 +395,7 @@ LSPI = Exercise(
             "x − γx′ on both sides",
             _BOTH_SIDES,
             _SYSTEM,
-            "(u := now - gamma * after).T @ u, u.T @ rewards",
+            "(y := now - gamma * after).T @ y, y.T @ rewards",
         ),
         Mistake(
             "A is transposed",
@@ -393,12 +405,12 @@ LSPI = Exercise(
         ),
         Mistake(
             "the blocks are shuffled",
-            "You find the right numbers, but fold them into rows in the wrong order. The first d of them belong to action 0.",
+            "You find the right numbers, but fold them into rows in the wrong order. Action 0's whole row comes first, then action 1's.",
             ".reshape(w.shape)",
             ".reshape(w.shape[::-1]).T",
         ),
         Mistake("bootstraps past termination", PAST_THE_END, " * ~terminated[:, None]", ""),
         Mistake("no discount", NO_DISCOUNT, "gamma * after", "after"),
-        *_ridge_mistakes("np.eye(w.size)")[:2],
+        *_ridge_mistakes("A", "np.eye(w.size)")[:2],
     ),
 )

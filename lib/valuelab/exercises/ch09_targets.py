@@ -7,14 +7,13 @@ import numpy as np
 from numpy.random import Generator
 
 from valuelab.exercises.ch09 import INVERTED, NO_DISCOUNT, PAST_THE_END, steps
-from valuelab.exercises.common import numbers, rates
+from valuelab.exercises.common import ARGMAX, EVERY_ROW, numbers, rates
 from valuelab.exercises.comparing import plain, written
 from valuelab.exercises.exercise import Case, Exercise, Mistake
 
 _WHOLE_BATCH = "You take one maximum over the whole batch, so every step gets the same next value. Each row needs its own: give `max` an axis."
 _AVERAGE = "You average the next values over the actions, which evaluates a policy that acts at random. The target assumes the best next action."
 _WORST = "You take the lowest next value. These are returns, not costs: −20 is better than −90."
-_ARGMAX = "Your target holds the index of the best next action. It needs that action's value."
 
 
 def _datasets(rng: Generator) -> Iterator[Case]:
@@ -70,7 +69,7 @@ FITTED_Q = Exercise(
     hints=(
         "Since q̂ starts at zero, the first targets are the rewards. Each round fits one model for each action, and then makes new targets.",
         "`actions == a` picks the rows for action a's model. For the new targets, ask every model about all of `next_states`, and take the largest answer for each step.",
-        "In the loop: `models = [fit(states[actions == a], targets[actions == a]) for a in range(actions.max() + 1)]`. Then `best = np.max([m(next_states) for m in models], axis=0)`, and `targets = rewards + gamma * best * ~terminated`.",
+        "In the loop: `models = [fit(states[actions == a], targets[actions == a]) for a in range(actions.max() + 1)]`. Then `best = np.max([model(next_states) for model in models], axis=0)`, and `targets = rewards + gamma * best * ~terminated`.",
     ),
     mistakes=(
         Mistake(
@@ -88,7 +87,7 @@ FITTED_Q = Exercise(
         Mistake("one maximum for the batch", _WHOLE_BATCH, _BEST, "q_next.max()"),
         Mistake("a mean for the max", _AVERAGE, _BEST, "q_next.mean(axis=1)"),
         Mistake("picks the worst action", _WORST, _BEST, "q_next.min(axis=1)"),
-        Mistake("argmax for max", _ARGMAX, _BEST, "q_next.argmax(axis=1)"),
+        Mistake("argmax for max", ARGMAX, _BEST, "q_next.argmax(axis=1)"),
         Mistake(
             "the logged action is repeated",
             "Each model bootstraps from itself, which values repeating one action for ever. Ask all the models about S′, and take the best.",
@@ -125,7 +124,7 @@ FITTED_Q = Exercise(
             "    for _ in",
             "    models = [lambda s: np.zeros(len(s))] * len(groups)\n    for _ in",
             _FIT,
-            "for a, rows in enumerate(groups):\n            best = np.max([m(next_states) for m in models], axis=0)\n            models[a] = fit(states[rows], (rewards + gamma * best * ~terminated)[rows])",
+            "for a, rows in enumerate(groups):\n            best = np.max([model(next_states) for model in models], axis=0)\n            models[a] = fit(states[rows], (rewards + gamma * best * ~terminated)[rows])",
         ),
         Mistake("bootstraps past termination", PAST_THE_END, " * ~terminated", ""),
         Mistake("no discount", NO_DISCOUNT, "gamma * q_next", "q_next"),
@@ -134,8 +133,8 @@ FITTED_Q = Exercise(
 
 
 def _mini_batches(rng: Generator) -> Iterator[Case]:
-    for count, choices, d in [(2, 2, 2), (3, 2, 2), (3, 3, 3), (7, 3, 4)]:
-        yield {"frozen": numbers(rng, choices, d)} | steps(rng, count, d) | rates(rng)
+    for count, choices, features in [(2, 2, 2), (3, 2, 2), (3, 3, 3), (7, 3, 4)]:
+        yield {"frozen": numbers(rng, choices, features)} | steps(rng, count, features) | rates(rng)
     for updates, count, period in [
         (1, 1, 2),
         (1, 3, 2),
@@ -165,7 +164,7 @@ DQN = Exercise(
     ),
     mistakes=(
         Mistake("one maximum for the batch", _WHOLE_BATCH, ".max(axis=1)", ".max()"),
-        Mistake("argmax for max", _ARGMAX, ".max(axis=1)", ".argmax(axis=1)"),
+        Mistake("argmax for max", ARGMAX, ".max(axis=1)", ".argmax(axis=1)"),
         Mistake("a mean for the max", _AVERAGE, ".max(axis=1)", ".mean(axis=1)"),
         Mistake("bootstraps past termination", PAST_THE_END, " * ~terminated", ""),
         Mistake("termination inverted", INVERTED, "~terminated", "terminated"),
@@ -228,7 +227,7 @@ DQN = Exercise(
         ),
         Mistake(
             "all actions are updated",
-            "Every action's row of `w` moves. The gradient of q̂(S, A) is zero outside row A.",
+            EVERY_ROW,
             "w[action] +=",
             "w +=",
         ),

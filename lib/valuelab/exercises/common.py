@@ -13,6 +13,20 @@ MAX_IN_TARGET = "Your target uses the best next action, which makes it Q-learnin
 PAST_THE_END = "You add a next value even when the episode has terminated. No rewards follow the goal, so what is the target there?"
 LAST_REWARD = "When the episode terminates, your target is 0. Only the next value drops out: the last reward still counts."
 TILDE = "`~` on a Python bool gives −1 or −2, so your next value has the wrong sign. Use `not terminated`."
+WRONG_SIGN = (
+    "You move away from the target. The error is target minus estimate, and the step is added."
+)
+NO_GRADIENT = (
+    "Your step leaves out the gradient. Each weight should move in proportion to its feature."
+)
+EVERY_ROW = "Every action's row of `w` moves. The gradient of q̂(S, A) is zero outside row A."
+FLAG_REVERSED = (
+    "You bootstrap only when the episode has terminated. It should be the other way round."
+)
+ARGMAX = "Your target holds the index of the best next action. It needs that action's value."
+STATE_STAYS = "Every update goes to the first state's features. After a step, S′ becomes S."
+TRACE_UNUSED = "Only the weights of the current features move. The point of a trace is to reach the earlier ones."
+LAST_TO_FIRST = "You update from the last step to the first. That is Monte Carlo too, with the same targets; the library goes forwards, so its weights differ slightly."
 NO_DISCOUNT = (
     "The next value enters your target undiscounted. The car has γ = 1, but other problems do not."
 )

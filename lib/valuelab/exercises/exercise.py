@@ -27,8 +27,8 @@ class Mistake:
     """A known wrong answer: the reference with each `old` text replaced by the `new` after it.
 
     An answer has this mistake if it gives the same results on every case or, for a mistake with
-    many forms, if `spot` says so of its (case, result) pairs. A `valid` one is a variant that
-    passes, with its message as a remark.
+    many forms, if `spot` says so of its (case, result) pairs; it is asked only if every trial
+    returned a value. A `valid` one is a variant that passes, with its message as a remark.
     """
 
     def __init__(
@@ -54,20 +54,22 @@ class Exercise:
     mistakes: tuple[Mistake, ...] = ()
     praise: str = ""  # what a right answer has achieved
     may_change: tuple[str, ...] = ()  # arguments that an answer may change in place
-    observe: Callable[[Callable, Case], Any] | None = (
-        None  # what to record, if not one call's result
-    )
+    # What to record of an answer on a case, if not the result of one call.
+    observe: Callable[[Callable, Case], Any] | None = None
     agree: Callable[[Any, Any], bool] = close  # compares two results, the trusted one first
-    describe: Callable[[Case, Any, Any], str] | None = (
-        None  # a case, its expected and actual result
-    )
+    # Words for a case, its expected result and its actual one.
+    describe: Callable[[Case, Any, Any], str] | None = None
     remark: Callable[[list[tuple[Case, Any]]], str] | None = None  # on a right answer's results
     assess: Callable[[Any, int], Verdict] | None = None  # judges an open answer's result, by a seed
+
+    @property
+    def lesson(self) -> int:
+        return int(self.id.split(".")[0])
 
     @functools.cached_property
     def source(self) -> str:
         """The answer cell of the lesson, with its solution."""
-        text = lessons.source(int(self.id.split(".")[0])).read_text(encoding="utf-8")
+        text = lessons.source(self.lesson).read_text(encoding="utf-8")
         cells = re.split(r"^# %%.*\n", text, flags=re.MULTILINE)
         return cells[[f'vl.check("{self.id}"' in cell for cell in cells].index(True) - 1]
 

@@ -1,7 +1,5 @@
 """Mistakes that can happen in any exercise."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from valuelab.exercises.comparing import numbers
@@ -10,40 +8,40 @@ from valuelab.exercises.probe import Findings, Result
 READS_NOTEBOOK = "reads a notebook variable"
 
 
-def suspects(
+def general_mistake(
     findings: Findings, got: Result, expected: Result, observed: bool
-) -> Iterator[tuple[str, str]]:
-    """Yield the name and message of each that fits a wrong result, the most telling first.
+) -> tuple[str, str]:
+    """Return the name and message of the most telling one that fits a wrong result.
 
     An `observed` result is the exercise's record of a call, not what the answer itself returned.
     """
     results, unused, outside = findings["results"], findings["unused"], findings["outside"]
     if got.get("error") == "NeverEnds":
-        yield "never ends", "Your code had to be stopped. What should make its loop finish?"
+        return "never ends", "Your code had to be stopped. What should make its loop finish?"
     if unused and outside:
         message = f"You read `{outside[0]}` from the notebook, and never `{unused[0]}`."
-        yield READS_NOTEBOOK, f"{message} The check passes in its own values: use the arguments."
+        return READS_NOTEBOOK, f"{message} The check passes in its own values: use the arguments."
     if "error" in got:
-        yield "raises an error", "Here is the input, and the line where it happened."
+        return "raises an error", "Here is the input, and the line where it happened."
     if (value := got.get("value")) is None:
-        yield "returns None", "Your function returns `None`. Does every path end in a `return`?"
+        return "returns None", "Your function returns `None`. Does every path end in a `return`?"
     if isinstance(value, str) and not isinstance(expected.get("value"), str):
-        yield "the wrong kind of result", f"You return {value[:200]}. See the docstring."
+        return "the wrong kind of result", f"You return {value[:200]}. See the docstring."
     if (wanted := _shape(expected.get("value"))) != (shape := _shape(value)):
         message = f"Your result is {_in_words(shape)}; it should be {_in_words(wanted)}."
         if isinstance(wanted, tuple) and shape == wanted * 2:
             message += " A column (n, 1) that meets a row (n,) spreads into a square."
-        yield "wrong shape", "Compare your result with the docstring." if observed else message
+        return "wrong shape", "Compare your result with the docstring." if observed else message
     if not _finite(value):
-        yield "not finite", "Your result holds NaN or infinity. Look for 0 / 0, or an overflow."
+        return "not finite", "Your result holds NaN or infinity. Look for 0 / 0, or an overflow."
     if len(results) > 2 and all(result.get("value") == value for result in results):
-        yield "ignores its input", "You return the same for every input. Use the arguments."
+        return "ignores its input", "You return the same for every input. Use the arguments."
     if outside:
         message = f"Your result depends on `{outside[0]}`, which lives on in the notebook."
-        yield READS_NOTEBOOK, f"{message} Use the arguments, and variables made in the function."
+        return READS_NOTEBOOK, f"{message} Use the arguments, and variables made in the function."
     if unused:
-        yield "ignores an argument", f"Your code never uses `{unused[0]}`. Where does it belong?"
-    yield "", "Your result differs from the expected one. Work this case through by hand."
+        return "ignores an argument", f"Your code never uses `{unused[0]}`. Where does it belong?"
+    return "", "Your result differs from the expected one. Work this case through by hand."
 
 
 def can_stand_in(got: Result, expected: Result) -> bool:

@@ -1,126 +1,123 @@
 """The half of a check that weighs what a probe found. It runs none of the student's code."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from valuelab.exercises.comparing import plain, written
+from valuelab.exercises.comparing import close, plain, written
 from valuelab.exercises.exercise import Case, Exercise, Mistake
-from valuelab.exercises.general import READS_NOTEBOOK, can_stand_in, suspects
+from valuelab.exercises.general import READS_NOTEBOOK, can_stand_in, general_mistake
 from valuelab.exercises.probe import Findings, Result, attempt, quietly
 from valuelab.exercises.verdict import Verdict
 
-Trials = list[tuple[int, Case]]
+
+class Trial(NamedTuple):
+    """One of the answers on one case."""
+
+    answer: int  # its place in `Exercise.answers`
+    case: Case
+    got: Result
+    expected: Result
 
 
 def judge(exercise: Exercise, findings: Findings, seed: int = 0) -> Verdict:
     """Compare the findings with the reference's, and then with each known mistake's."""
-    trials, results = exercise.trials(seed), findings["results"]
-    blank = {
-        i
-        for (i, _), r in zip(trials, results, strict=True)
-        if r.get("error") == "NotImplementedError"
-    }
-    if blank:
-        names = " and ".join(f"`{exercise.answers[i]}`" for i in sorted(blank))
+    tried = list(zip(exercise.trials(seed), findings["results"], strict=True))
+    if blank := {index for (index, _), got in tried if got.get("error") == "NotImplementedError"}:
+        names = " and ".join(f"`{exercise.answers[index]}`" for index in sorted(blank))
         advice = f'Write {names}, then run both cells. For a nudge, run `vl.hint("{exercise.id}")`.'
         return Verdict(exercise.id, "not attempted", advice)
-    if exercise.assess and results[0].get("value") is not None:
-        return exercise.assess(results[0]["value"], seed)
+    if exercise.assess and (value := findings["results"][0].get("value")) is not None:
+        return exercise.assess(value, seed)
     with quietly():
-        everything = range(len(trials))
-        first, expected = _first_difference(exercise, (), trials, results, everything)
-        if first is None:
-            return _right(exercise, trials, results)
-        known = _known_mistakes(exercise, trials, results, first)
-        usable = _usable(exercise, trials, results)
-    if known and all(mistake.valid for mistake in known):
-        return _right(exercise, trials, results, known[0].message)
-    name, message = next(suspects(findings, results[first], expected, bool(exercise.observe)))
-    if known and name != READS_NOTEBOOK:
-        name = " and ".join(mistake.name for mistake in known if not mistake.valid)
-        message = " Also: ".join(mistake.message for mistake in known if not mistake.valid)
-    example = _example(exercise, trials[first], expected, results[first])
-    return Verdict(exercise.id, "wrong", message, name, example, usable)
+        reference = exercise.version()
+        trials = [
+            Trial(index, case, got, attempt(exercise, index, reference[index], case))
+            for (index, case), got in tried
+        ]
+        first = next((trial for trial in trials if _is_wrong(exercise, trial)), None)
+        known = _known_mistakes(exercise, trials, first) if first else ()
+    if first is None:
+        return _right(exercise, trials)
+    faults = [mistake for mistake in known if not mistake.valid]
+    if known and not faults:
+        return _right(exercise, trials, known[0].message)
+    name, message = general_mistake(findings, first.got, first.expected, bool(exercise.observe))
+    if faults and name != READS_NOTEBOOK:
+        name = " and ".join(mistake.name for mistake in faults)
+        message = " Also: ".join(mistake.message for mistake in faults)
+    usable = all(can_stand_in(trial.got, trial.expected) for trial in trials)
+    return Verdict(exercise.id, "wrong", message, name, _example(exercise, first), usable)
 
 
-def _first_difference(
-    exercise: Exercise, mistakes: tuple, trials: Trials, results: list[Result], order: Sequence[int]
-) -> tuple[int | None, Result]:
-    """Find a trial where the results differ from those of the reference with these mistakes."""
-    version = exercise.version(*mistakes)
-    for k in order:
-        (index, case), got = trials[k], results[k]
-        ours = attempt(exercise, index, version[index], case)
-        if "error" in ours or "error" in got:
-            same = all(ours.get(part) == got.get(part) for part in ("error", "message"))
-        else:
-            same = exercise.agree(ours["value"], got["value"])
-        if not same:
-            return k, ours
-    return None, Result()
+def _is_wrong(exercise: Exercise, trial: Trial) -> bool:
+    return not _same(exercise, trial.expected, trial.got)
 
 
-def _known_mistakes(
-    exercise: Exercise, trials: Trials, results: list[Result], first: int
-) -> tuple[Mistake, ...]:
-    """Return the one mistake, or else the two together, that explain every result."""
-    everything = [first, *(k for k in range(len(trials)) if k != first)]
+def _same(exercise: Exercise, ours: Result, got: Result) -> bool:
+    if "error" in ours or "error" in got:
+        return all(ours.get(part) == got.get(part) for part in ("error", "message"))
+    return exercise.agree(ours["value"], got["value"])
 
-    def explains(mistakes: tuple[Mistake, ...], order: list[int] = everything) -> bool:
-        try:
-            return _first_difference(exercise, mistakes, trials, results, order)[0] is None
-        except (LookupError, SyntaxError):  # two edits to the same words
-            return False
 
+def _known_mistakes(exercise: Exercise, trials: list[Trial], first: Trial) -> tuple[Mistake, ...]:
+    """Return the one mistake, or else the two together, that explain the results."""
+    suspicious = sorted(trials, key=lambda trial: trial is not first)  # rules most out at once
     for mistake in exercise.mistakes:
-        if explains((mistake,)):
+        if _explain(exercise, [mistake], suspicious):
             return (mistake,)
-    if all(result.get("value") is not None for result in results):
+    returned = _returned(trials)
+    if len(returned) == len(trials):  # a spot may speak of all the cases, or of certain ones
         for mistake in exercise.mistakes:
-            if mistake.spot and mistake.spot(_pairs(trials, results)):
+            if mistake.spot and mistake.spot(returned):
                 return (mistake,)
-        if exercise.agree is Exercise.agree:  # only exact results can tell pairs apart
-            for pair in filter(explains, itertools.combinations(exercise.mistakes, 2)):
-                return pair
-    # Of several functions, the others may lack the mistake: explain the first that fails.
-    groups = [[k for k in everything if trials[k][0] == i] for i in range(len(exercise.answers))]
-    own = next((group for group in groups if group != everything and not explains((), group)), [])
-    return next(
-        ((m,) for m in exercise.mistakes if own and not m.valid and explains((m,), own)), ()
+        if exercise.agree is close:  # only exact results can tell pairs apart
+            for pair in itertools.combinations(exercise.mistakes, 2):
+                if _explain(exercise, pair, suspicious):
+                    return pair
+    # Of several functions, the others may lack the mistake: explain the first that is wrong.
+    culprit = min(trial.answer for trial in trials if _is_wrong(exercise, trial))
+    own = [trial for trial in suspicious if trial.answer == culprit]
+    if len(own) < len(trials):
+        for mistake in exercise.mistakes:
+            if not mistake.valid and _explain(exercise, [mistake], own):
+                return (mistake,)
+    return ()
+
+
+def _explain(exercise: Exercise, mistakes: Iterable[Mistake], trials: list[Trial]) -> bool:
+    """Tell whether the reference, with these mistakes made in it, gives the student's results."""
+    try:
+        version = exercise.version(*mistakes)
+    except (LookupError, SyntaxError):  # two edits to the same words
+        return False
+    return all(
+        _same(exercise, attempt(exercise, index, version[index], case), got)
+        for index, case, got, _ in trials
     )
 
 
-def _pairs(trials: Trials, results: list[Result]) -> list:
-    return [(case, result["value"]) for (_, case), result in zip(trials, results, strict=True)]
+def _returned(trials: list[Trial]) -> list[tuple[Case, Any]]:
+    """Pair each case with its result, leaving out errors and None."""
+    return [(t.case, t.got["value"]) for t in trials if t.got.get("value") is not None]
 
 
-def _right(exercise: Exercise, trials: Trials, results: list[Result], remark: str = "") -> Verdict:
-    if changed := next((r["changed"][0] for r in results if r.get("changed")), None):
+def _right(exercise: Exercise, trials: list[Trial], remark: str = "") -> Verdict:
+    if changed := next((name for trial in trials for name in trial.got.get("changed", [])), None):
         message = (
             f"Your result is right, but you also changed `{changed}` in place, and the caller "
             "still needs the old one. `+=` and assigning to an index change the array: start "
             f"with `{changed} = {changed}.copy()`."
         )
         return Verdict(exercise.id, "wrong", message, "changes an argument", usable=True)
-    remark = remark or (exercise.remark(_pairs(trials, results)) if exercise.remark else "")
+    remark = remark or (exercise.remark(_returned(trials)) if exercise.remark else "")
     return Verdict(exercise.id, "passed", f"{exercise.praise} {remark}".strip(), usable=True)
 
 
-def _usable(exercise: Exercise, trials: Trials, results: list[Result]) -> bool:
-    """Tell whether every result is of the right kind, however wrong its numbers."""
-    reference = exercise.version()
-    for (index, case), got in zip(trials, results, strict=True):
-        if "error" in got or not can_stand_in(
-            got, attempt(exercise, index, reference[index], case)
-        ):
-            return False
-    return True
-
-
-def _example(exercise: Exercise, trial: tuple[int, Case], expected: Result, got: Result) -> str:
-    index, case = trial
+def _example(exercise: Exercise, trial: Trial) -> str:
+    index, case, got, expected = trial
     if exercise.describe and got.get("value") is not None:
         return exercise.describe(case, expected["value"], got["value"])
     names = case if exercise.observe else exercise.parameters[index]

@@ -2,22 +2,22 @@
 
 import contextlib
 import copy
-import ctypes
 import dis
 import inspect
 import io
-import threading
 import traceback
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from types import CodeType, FunctionType
 from typing import Any, TypedDict
 
 import numpy as np
 
 from valuelab.exercises.comparing import plain
 from valuelab.exercises.exercise import Case, Exercise
+from valuelab.exercises.timing import NeverEnds, time_limit
 
-PATIENCE = 4.0  # seconds for all the cases; right answers take a few hundredths
+PATIENCE = 4.0  # processor seconds for all the cases; right answers take a few hundredths
 
 
 class Result(TypedDict, total=False):
@@ -38,30 +38,22 @@ class Findings(TypedDict):
     outside: list[str]  # the notebook's variables that are
 
 
-class NeverEnds(BaseException):
-    """An answer ran out of time, or of steps. `except Exception` does not catch this."""
-
-
 def probe(exercise: Exercise, answers: Sequence[Callable], seed: int = 0) -> Findings:
     """Run the answers on each of the exercise's trials."""
     results: list[Result] = []
     trials = exercise.trials(seed)
-    with contextlib.suppress(NeverEnds), quietly(), _time_limit(PATIENCE):
+    with contextlib.suppress(NeverEnds), quietly(), time_limit(PATIENCE):
         for index, case in trials:
             results.append(attempt(exercise, index, answers[index], case))
             if results[-1].get("error") == "NeverEnds":
                 break
     results += [Result(error="NeverEnds")] * (len(trials) - len(results))
-    reads = [_reads(answer) for answer in answers]
-    unused = [
-        n
-        for names, (used, _) in zip(exercise.parameters, reads, strict=True)
-        for n, read in zip(names, used, strict=False)
-        if not read
-    ]
-    return Findings(
-        results=results, unused=unused, outside=[n for _, names in reads for n in names]
-    )
+    findings = Findings(results=results, unused=[], outside=[])
+    for answer, parameters in zip(answers, exercise.parameters, strict=True):
+        if inspect.isfunction(answer):
+            findings["unused"] += _unused(answer, parameters)
+            findings["outside"] += _outside(answer)
+    return findings
 
 
 def attempt(exercise: Exercise, index: int, answer: Callable, case: Case) -> Result:
@@ -92,26 +84,6 @@ class _Sink(io.StringIO):
         return len(text)
 
 
-@contextlib.contextmanager
-def _time_limit(seconds: float) -> Iterator[None]:
-    """Raise NeverEnds in this thread once the time is up. Windows has no signal for that."""
-    thread, finished = ctypes.c_ulong(threading.get_ident()), threading.Event()
-
-    def watch() -> None:
-        wait = seconds
-        while not finished.wait(wait):  # again and again, in case the answer catches it
-            ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(NeverEnds))
-            wait = 0.1
-
-    watcher = threading.Thread(target=watch, daemon=True)
-    watcher.start()
-    try:
-        yield
-    finally:
-        finished.set()
-        watcher.join()
-
-
 def _own_line(error: BaseException) -> str:
     """Return the last line in the traceback that belongs to no library."""
     for frame, number in reversed(list(traceback.walk_tb(error.__traceback__))):
@@ -120,17 +92,26 @@ def _own_line(error: BaseException) -> str:
     return ""
 
 
-def _reads(answer: Callable) -> tuple[list[bool], list[str]]:
-    """Return whether a function reads each of its arguments, and which notebook data it reads."""
-    if not inspect.isfunction(answer):
-        return [], []
-    code, local, outside = answer.__code__, set(answer.__code__.co_cellvars), set()
+def _unused(answer: FunctionType, parameters: list[str]) -> list[str]:
+    """Return the arguments that a function never reads, by the reference's names for them."""
+    code = answer.__code__
+    read = _loaded(code, "LOAD_FAST") | set(code.co_cellvars)
+    own = code.co_varnames[: code.co_argcount]
+    return [name for name, its in zip(parameters, own, strict=False) if its not in read]
+
+
+def _outside(answer: FunctionType) -> list[str]:
+    """Return the notebook's data that a function reads."""
+    data = int | float | list | np.ndarray
+    names = _loaded(answer.__code__, "LOAD_GLOBAL")
+    return sorted(name for name in names if isinstance(answer.__globals__.get(name), data))
+
+
+def _loaded(code: CodeType, operation: str) -> set[str]:
+    """Return the names that this kind of instruction loads. One may load two."""
+    names: set[str] = set()
     for block in [code, *filter(inspect.iscode, code.co_consts)]:
         for step in dis.get_instructions(block):
-            if "LOAD_FAST" in step.opname:
-                local.update(step.argval if isinstance(step.argval, tuple) else [step.argval])
-            elif step.opname == "LOAD_GLOBAL":
-                outside.add(step.argval)
-    data = int | float | list | np.ndarray
-    variables = sorted(name for name in outside if isinstance(answer.__globals__.get(name), data))
-    return [name in local for name in code.co_varnames[: code.co_argcount]], variables
+            if operation in step.opname:
+                names.update(step.argval if isinstance(step.argval, tuple) else [step.argval])
+    return names

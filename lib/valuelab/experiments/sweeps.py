@@ -2,27 +2,26 @@
 
 import copy
 import itertools
-import uuid
 from collections.abc import Callable, Mapping
 from functools import partial
 from numbers import Real
 from typing import Any
 
-import joblib
 import numpy as np
 
 from valuelab import status
 from valuelab.compiling import is_compilable
 from valuelab.experiments.curves import Curve
+from valuelab.experiments.workers import share_out
 from valuelab.learners.run import Run
+from valuelab.policies import Greedy
+from valuelab.problems.copies import require_copyable
 from valuelab.problems.protocol import actions
 from valuelab.schedules import Schedule
 from valuelab.validation import affordable, whole
 
 Measure = str | Callable[[Run], Any]
 _SYMBOLS = {"alpha": "α", "beta": "β", "epsilon": "ε", "gamma": "γ", "lam": "λ"}
-_LOTS = 32  # a worker's share comes in so many: handing one over costs as much as a short run
-_abandoned: set[str] = set()  # sweeps that were interrupted, whose threads must stop too
 
 
 def sweep(
@@ -55,7 +54,12 @@ def sweep(
     kept = sum(1 if callable(measure) else whole("episodes", c.get("episodes") or 1) for c in calls)
     affordable(runs * (2 * kept + 100), "This sweep's results", "Use fewer runs or episodes.")
     seeds = np.random.SeedSequence(seed).spawn(runs)
-    results = _in_parallel(calls, seeds, measure, workers)
+    for call in calls:
+        actions(call["problem"])  # refuses what is no problem, before any worker starts
+        if not is_compilable(call["problem"]):
+            require_copyable(call["problem"])
+    jobs: list = [partial(_one_run, call, seed, measure) for call in calls for seed in seeds]
+    results = share_out(jobs, all(map(_frees_the_interpreter, calls)), workers)
     name = measure if isinstance(measure, str) else getattr(measure, "__name__", "")
     curves = []
     for index, (pick, changes, call) in enumerate(zip(picks, varied, calls, strict=True)):
@@ -89,45 +93,19 @@ def _name(thing: object) -> str:
     return getattr(thing, "__name__", type(thing).__name__)
 
 
-def _in_parallel(calls: list[dict], seeds: list, measure: Measure, workers: int | None) -> list:
-    for call in calls:
-        actions(call["problem"])
-    threads = all(map(_frees_the_interpreter, calls))
-    chosen = joblib.parallel.get_active_backend()[1]  # by joblib.parallel_config, if at all
-    jobs = (chosen or -1) if workers is None else whole("workers", workers)
-    pool = joblib.Parallel(
-        jobs, prefer="threads" if threads else "processes", return_as="generator", max_nbytes=None
-    )
-    ticket, results, work = uuid.uuid4().hex, [], list(itertools.product(calls, seeds))
-    size = len(work) // (_LOTS * joblib.effective_n_jobs(jobs)) + 1
-    lots = (work[first : first + size] for first in range(0, len(work), size))
-    with status.working(f"{len(work):,} runs") as report:
-        try:
-            for finished in pool(joblib.delayed(_runs)(lot, measure, ticket) for lot in lots):
-                results += finished
-                report(len(results) / len(work))
-        except BaseException:
-            _abandoned.add(ticket)
-            raise
-    return results
-
-
 def _frees_the_interpreter(call: dict) -> bool:
-    approximator = call["approximator"]
+    """Tell whether a run can go on a thread. One that calls Python at each step needs a process."""
+    approximator, functions = call["approximator"], ("alpha", "epsilon", "policy", "behaviour")
+    if any(callable(v) and not isinstance(v, Schedule | Greedy) for v in map(call.get, functions)):
+        return False
     q = approximator.value_function(1) if hasattr(approximator, "value_function") else None
-    return is_compilable(call["problem"], q) and call.get("compiled", True)
+    return is_compilable(call["problem"], q, callbacks=False) and call.get("compiled", True)
 
 
-def _runs(lot: list[tuple], measure: Measure, ticket: str) -> list:
-    return [_one_run(call, seed, measure, ticket) for call, seed in lot]
-
-
-def _one_run(call: dict, seed: np.random.SeedSequence, measure: Measure, ticket: str) -> Any:
-    settings: dict[str, Any] = call | {
-        "seed": seed,
-        "progress": partial(_stop_if_abandoned, ticket),
-        "warn": False,
-    }
+def _one_run(
+    call: dict, seed: np.random.SeedSequence, measure: Measure, progress: status.Progress
+) -> Any:
+    settings: dict[str, Any] = call | {"seed": seed, "progress": progress, "warn": False}
     learner, problem, approximator = map(settings.pop, ("learner", "problem", "approximator"))
     if not is_compilable(problem):  # it may keep a state, which runs must not share
         problem = copy.deepcopy(problem)
@@ -135,11 +113,6 @@ def _one_run(call: dict, seed: np.random.SeedSequence, measure: Measure, ticket:
     if run.diverged:
         return None
     return np.array(measure(run) if callable(measure) else getattr(run, measure), dtype=float)
-
-
-def _stop_if_abandoned(ticket: str, _: float) -> None:
-    if ticket in _abandoned:
-        raise InterruptedError
 
 
 def _stack(rows: list[np.ndarray]) -> np.ndarray:

@@ -35,8 +35,8 @@ class Size(Explorer):
         "With 10 bins and 4 dimensions, the table takes 160 kB and can be visited in 20 seconds."
     )
     controls = {
-        "dimensions": Slider("d, dimensions", range(1, 13), 4),
-        "bins": Slider("b, bins per dimension", [2, 3, 5, 10, 20, 50, 100], 10),
+        "dimensions": Slider("m, dimensions", range(1, 13), 4),
+        "bins": Slider("n, bins per dimension", [2, 3, 5, 10, 20, 50, 100], 10),
         "actions": Slider("actions", [1, 2, 3, 4, 8, 16], 2),
         "speed": Slider("steps a second", [10, 1000, 100_000, 10_000_000], 1000),
     }
@@ -58,7 +58,7 @@ class Size(Explorer):
             (self.time, times, (-8, 26), "time (log scale)"),
         ]:
             ax.set_yticks(np.log10(list(marks.values())), list(marks))
-            ax.set(xlabel="d, dimensions", ylabel=label, xlim=(0.5, 12.5), ylim=limits)
+            ax.set(xlabel="m, dimensions", ylabel=label, xlim=(0.5, 12.5), ylim=limits)
             ax.set_xticks(range(2, 13, 2))
             ax.grid(axis="y")
 
@@ -83,7 +83,7 @@ class Resolution(Explorer):
         "reverse when moving left. Beside it, episodes shorten from 1,000 steps to about 220."
     )
     controls = {
-        "bins": Slider("b, bins per dimension", [2, 3, 4, 5, 6, 8, 12, 16, 24, 32, 64], 16),
+        "bins": Slider("n, bins per dimension", [2, 3, 4, 5, 6, 8, 12, 16, 24, 32, 64], 16),
         "steps": Slider("steps of training", [30_000, 100_000, 300_000, 600_000], 300_000),
     }
     presets = {
@@ -95,6 +95,7 @@ class Resolution(Explorer):
     def setup(self) -> None:
         self.map, self.curve = self.figure.subplots(1, 2, width_ratios=[1, 1.2])
         self.curve.set(xlabel="thousands of steps", ylabel="steps in an episode", ylim=(0, 1200))
+        self.curve.yaxis.set_major_formatter("{x:,g}")
         self.car = vl.MountainCar(max_steps=1000, right=0.5)
 
     def draw(self, bins: int, steps: int) -> None:
@@ -104,7 +105,7 @@ class Resolution(Explorer):
         policy_map(self.map, runs[0])
         if bins <= 32:
             grids.lines(self.map, bins)
-        self.map.set(title=f"One run's greedy action in {bins**2:,} cells", ylim=(-0.088, 0.07))
+        self.map.set(title=f"One run's greedy action in {bins**2:,} cells")
         lengths = np.array([_by_tenths(run.lengths) for run in runs])
         middles = (np.arange(10) + 0.5) * steps / 10_000
         band(self.curve, middles, lengths, "mean of 5 runs, 95% interval", color=BLUE)
@@ -130,7 +131,7 @@ class Visits(Explorer):
     moments = [10, 30, 100, 300, 1000, 3000, 10_000, 30_000, 100_000]
     controls = {
         "steps": Slider("t, steps", moments, 3000, play=True),
-        "bins": Slider("b, bins per dimension", [5, 10, 20, 40, 80, 160], 40),
+        "bins": Slider("n, bins per dimension", [5, 10, 20, 40, 80, 160], 40),
         "driver": Choice("driver", ["random", "skilled", "dropped anywhere"]),
     }
     presets = {

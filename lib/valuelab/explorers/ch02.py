@@ -9,12 +9,12 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 
 import valuelab as vl
-from valuelab.explorers.contest import STATES, TARGETS, Contest, contestants
+from valuelab.explorers.contest import KINDS, STATES, TARGETS, Contest, contestants
 from valuelab.explorers.controls import Choice, Slider
 from valuelab.explorers.frame import Explorer
 from valuelab.plots import BLUE, GREY, ORANGE, SKY, sharing
 
-_KINDS = list(contestants(4))
+_KINDS = list(KINDS)
 _BUDGETS = [4, 7, 10, 16, 28, 40]  # each is a whole number of leaves, and of hidden units
 
 
@@ -49,11 +49,12 @@ class Footprint(Explorer):
         self.change.axhline(0, color=GREY, linewidth=0.8)
         for ax in (self.features, self.change):
             ax.set_xlim(-0.5, 199.5)
-        self.gradients: dict[tuple[str, int], np.ndarray] = {}
+        tree = _gradients(KINDS["tree"](16, self.seed))  # so that no move waits for sklearn
+        self.gradients = {("tree", 16): tree}
 
     def draw(self, kind: str, budget: int, state: int) -> None:
         if (kind, budget) not in self.gradients:
-            self.gradients[kind, budget] = _gradients(contestants(budget, self.seed)[kind])
+            self.gradients[kind, budget] = _gradients(KINDS[kind](budget, self.seed))
         x = self.gradients[kind, budget]
         rows, edges = (x / np.abs(x).max(axis=0).clip(1e-12)).T, (-0.5, 199.5, len(x.T) + 0.5, 0.5)
         self.features.imshow(
@@ -98,10 +99,10 @@ class Tilings(Explorer):
         "fit of these tiles to a landscape of hills and hollows."
     )
     controls = {
-        "tilings": Slider("n, tilings", [1, 2, 4, 8, 16], 8),
+        "tilings": Slider("tilings", [1, 2, 4, 8, 16], 8),
         "tiles": Slider("tiles across", [2, 3, 4, 5], 4),
-        "across": Slider("z₁ of the state", [k / 100 for k in range(1, 100, 3)], 0.52),
-        "up": Slider("z₂ of the state", [k / 100 for k in range(1, 100, 3)], 0.52),
+        "across": Slider("s₁, scaled", [k / 100 for k in range(1, 100, 3)], 0.52),
+        "up": Slider("s₂, scaled", [k / 100 for k in range(1, 100, 3)], 0.52),
         "offsets": Choice("shifts", {"asymmetric": "asymmetric", "equal": "uniform"}),
     }
     presets = {
@@ -140,7 +141,7 @@ class Contestants(Explorer):
     )
     controls = {
         "budget": Slider("d, parameters", _BUDGETS, 16),
-        "examples": Slider("N, examples", [20, 50, 100, 200, 500, 1000, 5000], 200),
+        "examples": Slider("n, examples", [20, 50, 100, 200, 500, 1000, 5000], 200),
         "noise": Slider("σ, noise", [0, 0.1, 0.3, 0.6, 1], 0.3),
         "target": Choice("true values", list(TARGETS), "waves"),
         "shown": Choice("show", _KINDS, "Fourier"),

@@ -63,7 +63,7 @@ class Relevance(Explorer):
         self.fit.plot(states[~heard], targets[~heard], color=GREY, alpha=0.5, **dot)
         self.fit.plot(states[heard], targets[heard], color=ORANGE, label="with a say", **dot)
         self.fit.plot(_GRID, values, color=BLUE, label="memory")
-        self.fit.plot(_GRID, _wave(_GRID), label="exact", **EXACT)
+        self.fit.plot(_GRID, _wave(_GRID), label="true values", **EXACT)
         self.fit.plot(query, memory.predict(query), "*", color=RED, markersize=15, label="query")
         self.fit.legend(ncols=4, loc="upper center", columnspacing=0.8, handletextpad=0.4)
         self.fit.set_title(f"Error over all states: {_error(values, _wave(_GRID)):.3f}")
@@ -82,7 +82,7 @@ class Forgetting(Explorer):
     controls = {
         "seen": Slider("n, examples seen", range(100, 2001, 100), 2000, play=True),
         "drift": Slider("drift of the wave in all", [0, 0.05, 0.1, 0.2, 0.3, 0.5, 1], 0.5),
-        "capacity": Slider("m, capacity", [5, 10, 20, 40, 80, 160], 40),
+        "capacity": Slider("c, capacity", [5, 10, 20, 40, 80, 160], 40),
         "route": Choice("states arrive", ["from everywhere", "from left to right"]),
     }
     presets = {
@@ -112,6 +112,6 @@ class Forgetting(Explorer):
             values = memory.predict(_GRID)
             ax.plot(memory.states, memory.targets, ".", color=GREY, label="held")
             ax.plot(_GRID, values, color=colour)
-            ax.plot(_GRID, truth, label="exact, now", **EXACT)
+            ax.plot(_GRID, truth, label="true values, now", **EXACT)
             ax.set_title(f"{rule.capitalize()}: error {_error(values, truth):.2f}")
         self.axes[0].legend(ncols=2, loc="upper center", columnspacing=0.8, handletextpad=0.4)

@@ -37,12 +37,12 @@ def opened(groups: np.ndarray, queries: np.ndarray, k: int) -> tuple[np.ndarray,
 
 
 @functools.cache
-def distances_computed(size: int, d: int, k: int = 5, sheet: bool = False, seed: int = 0) -> float:
+def distances_computed(size: int, m: int, k: int = 5, sheet: bool = False, seed: int = 0) -> float:
     """Return how many examples a k-d tree's search looks at, on average, for a random query."""
     rng = np.random.default_rng(seed)
-    points = rng.random((size + _QUERIES, min(d, 2) if sheet else d))
+    points = rng.random((size + _QUERIES, min(m, 2) if sheet else m))
     if sheet:  # turned so that it lies along no axis
-        points = points @ np.linalg.qr(rng.normal(size=(d, points.shape[1])))[0].T
+        points = points @ np.linalg.qr(rng.normal(size=(m, points.shape[1])))[0].T
     boxes, _ = opened(leaves(points[_QUERIES:]), points[:_QUERIES], k)
     return _LEAF * float(boxes.sum(axis=1).mean())
 
@@ -56,14 +56,14 @@ class Searching(Explorer):
     )
     controls = {
         "size": Slider("n, examples", _SIZES, 4096),
-        "d": Slider("d, dimensions", _DIMENSIONS, 2),
+        "m": Slider("m, dimensions", _DIMENSIONS, 2),
         "k": Slider("k, neighbours", [1, 5, 20], 5),
         "sheet": Choice("the states", {"fill the space": False, "lie on a flat sheet": True}),
     }
     presets = {
         "A large memory": {"size": 16384},
-        "Many dimensions": {"d": 24},
-        "Many, but flat": {"d": 24, "sheet": True},
+        "Many dimensions": {"m": 24},
+        "Many, but flat": {"m": 24, "sheet": True},
     }
     size = (10.5, 3.7)
 
@@ -73,7 +73,7 @@ class Searching(Explorer):
         self.boxes.set_xlabel("256 examples in 2 dimensions")
         for ax, name, ticks in [
             (self.by_size, "n, examples", _SIZES[::2]),
-            (self.by_dimension, "d, dimensions", [1, 2, 4, 8, 24]),
+            (self.by_dimension, "m, dimensions", [1, 2, 4, 8, 24]),
         ]:
             ax.set(xscale="log", yscale="log", xlabel=name, ylim=(5, 200_000))
             ax.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
@@ -84,25 +84,19 @@ class Searching(Explorer):
         self.groups = leaves(np.random.default_rng(self.seed).random((256, 2)))
         self.boxes.plot(*self.groups.reshape(-1, 2).T, ".", color="black", markersize=2)
 
-    def draw(self, size: int, d: int, k: int, sheet: bool) -> None:
+    def draw(self, size: int, m: int, k: int, sheet: bool) -> None:
         self._draw_a_search(k)
         work = functools.partial(distances_computed, k=k, sheet=sheet, seed=self.seed)
-        for ax, x, at, sizes, tree in [
-            (self.by_size, _SIZES, size, _SIZES, [work(n, d) for n in _SIZES]),
-            (
-                self.by_dimension,
-                _DIMENSIONS,
-                d,
-                [size] * len(_DIMENSIONS),
-                [work(size, j) for j in _DIMENSIONS],
-            ),
+        for ax, x, at, memories in [
+            (self.by_size, _SIZES, size, [(n, m) for n in _SIZES]),
+            (self.by_dimension, _DIMENSIONS, m, [(size, j) for j in _DIMENSIONS]),
         ]:
-            ax.plot(x, sizes, color=GREY, linewidth=4, label="brute force")
-            ax.plot(x, tree, color=BLUE, label="k-d tree")
-            ax.plot(at, work(size, d), "o", color=BLUE, markersize=8)
+            ax.plot(x, [n for n, _ in memories], color=GREY, linewidth=4, label="brute force")
+            ax.plot(x, [work(*memory) for memory in memories], color=BLUE, label="k-d tree")
+            ax.plot(at, work(size, m), "o", color=BLUE, markersize=8)
         self.by_size.legend(loc="upper left")
-        self.by_size.set_title(f"By size, at d = {d}")
-        self.by_dimension.set_title(f"At the dot: {work(size, d) / size:.1%} of n")
+        self.by_size.set_title(f"By size, at m = {m}")
+        self.by_dimension.set_title(f"At the dot: {work(size, m) / size:.1%} of n")
 
     def _draw_a_search(self, k: int) -> None:
         query = np.array([0.45, 0.55])

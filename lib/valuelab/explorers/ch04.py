@@ -1,5 +1,7 @@
 """The explorers of notebook 04: descent, its noise, and gradient Monte Carlo."""
 
+from collections.abc import Iterable
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -8,7 +10,7 @@ from matplotlib.axis import Axis
 import valuelab as vl
 from valuelab.explorers.controls import Choice, Slider, Switch
 from valuelab.explorers.frame import Explorer
-from valuelab.plots import BLUE, EXACT, GREY, ORANGE, band
+from valuelab.plots import EXACT, GREY, ORANGE, band, shades
 from valuelab.plots.bowl import bowl
 
 
@@ -23,7 +25,7 @@ class Bowl(Explorer):
         "alpha": Slider("α, step size", [0.03, 0.1, 0.2, 0.5, 0.8, 1.2, 1.5, 1.62], 0.5),
         "batch": Slider("B, states in a mini-batch", [2, 4, 16, 64, 256], 16),
         "noisy": Choice("targets", {"true values": False, "returns, ±1": True}),
-        "centred": Choice("features", {"(1, z)": False, "(1, 2z − 1)": True}),
+        "centred": Choice("features", {"(1, scaled)": False, "(1, 2 × scaled − 1)": True}),
     }
     presets = {
         "Noisy labels": {"noisy": True},
@@ -41,18 +43,18 @@ class Bowl(Explorer):
         self.v, self.mu = vl.exact.values(self.walk), vl.exact.on_policy_distribution(self.walk)
 
     def draw(self, alpha: float, batch: int, noisy: bool, centred: bool) -> None:
-        z, rng = np.linspace(0, 1, 1000), np.random.default_rng(self.seed)
-        X = np.column_stack([np.ones(1000), 2 * z - 1 if centred else z])
+        scaled, rng = np.linspace(0, 1, 1000), np.random.default_rng(self.seed)
+        X = np.column_stack([np.ones(1000), 2 * scaled - 1 if centred else scaled])
         bowl(self.map, self.walk, X)
-        for label, size, colour in [("SGD", 1, ORANGE), (f"batch of {batch}", batch, BLUE)]:
+        sizes = {"SGD": 1, f"batch of {batch}": batch}
+        for (label, size), colour in zip(sizes.items(), shades(3)[:2], strict=True):
             drawn = rng.choice(1000, (self.steps, size), p=self.mu)
             targets = self.v[drawn]
             if noisy:
                 targets = np.where(rng.uniform(-1, 1, drawn.shape) < targets, 1.0, -1.0)
-            path = _descend(alpha, zip(X[drawn], targets / size, X[drawn] / size, strict=True))
+            path = _descend(alpha, zip(X[drawn], targets, repeat(1 / size)))
             self._show(X, path, label=label, color=colour, linewidth=1)
-        everything = X, self.mu * self.v, self.mu[:, None] * X
-        path = _descend(alpha, [everything] * self.steps)
+        path = _descend(alpha, repeat((X, self.v, self.mu), self.steps))
         self._show(X, path, label="GD", color="black", linewidth=1.3)
         least = vl.exact.rms_error(self.walk, X, vl.exact.best_weights(self.walk, X))
         self.curve.axhline(least, label="best fit", **EXACT)
@@ -67,11 +69,11 @@ class Bowl(Explorer):
         self.curve.plot(vl.exact.rms_error(self.walk, X, path), **style)
 
 
-def _descend(alpha: float, batches: Any) -> np.ndarray:
-    """Step once for each batch: its features, and its targets and features times their shares."""
+def _descend(alpha: float, batches: Iterable[tuple]) -> np.ndarray:
+    """Step once for each batch of features, targets and the states' shares in the step."""
     path = [np.array([1.0, 0.0])]
-    for xs, shared_targets, shared_xs in batches:
-        path.append(path[-1] + alpha * (shared_targets - shared_xs @ path[-1]) @ xs)
+    for xs, targets, shares in batches:
+        path.append(path[-1] + alpha * (shares * (targets - xs @ path[-1])) @ xs)
     return np.array(path)
 
 
@@ -100,7 +102,7 @@ class NoiseFloor(Explorer):
         self.curve.set(xscale="log", yscale="log", xlim=(1, self.steps), ylim=(1e-4, 30))
         self.curve.set(xlabel="step", ylabel="mean squared gap")
         self.curve.set_title(f"Mean of {self.runs} runs, 95% interval")
-        _plain_numbers(self.curve.xaxis, self.curve.yaxis)
+        _plain_numbers(self.run.xaxis, self.curve.xaxis, self.curve.yaxis)
         rng = np.random.default_rng(self.seed)
         self.noise, moves = rng.normal(size=(2, self.steps + 1, self.runs))
         self.wander = moves.cumsum(axis=0) - moves[0]
@@ -114,11 +116,12 @@ class NoiseFloor(Explorer):
             w[t + 1] = w[t] + size[:, None] * (targets[t] - w[t])
             exact[t + 1] = (1 - size) ** 2 * exact[t] + size**2 + drift**2
         shown = np.unique(np.geomspace(1, self.steps, 120).astype(int))
-        for k, (label, colour) in enumerate([("constant", ORANGE), ("schedule", BLUE)]):
+        for k, label in enumerate(["constant", "schedule"]):
+            colour = shades(4)[k]
             self.run.plot(w[:, k, 0], color=colour, linewidth=0.7 + k)
             band(self.curve, shown, ((w[shown, k] - best[shown]) ** 2).T, label, color=colour)
             self.curve.plot(shown, exact[shown, k], label="exact" if k else None, **EXACT)
-        self.run.plot(best[:, 0], color="black", linewidth=1, label="w*")
+        self.run.plot(best[:, 0], label="best fit, w*", **EXACT)
         reach = max(2.5, np.ceil(np.abs(w[:, :, 0]).max()), np.ceil(np.abs(best[:, 0]).max()))
         self.run.set(ylim=(-reach, 1.3 * reach), yticks=[-int(reach), 0, int(reach)])
         self.run.legend(loc="upper right")
@@ -149,8 +152,9 @@ class Live(Explorer):
         self.values, self.curve = self.figure.subplots(1, 2)
         self.values.set(xlabel="state", ylabel="value", ylim=(-1.5, 1.9))
         self.curve.set(xlabel="episode", ylabel="√VE", xlim=(0, 5100), ylim=(-0.02, 1))
+        _plain_numbers(self.values.xaxis, self.curve.xaxis)
         self.walk = walk = vl.RandomWalk()
-        self.values.plot(walk.observations, vl.exact.values(walk), color=GREY, label="true value")
+        self.values.plot(walk.observations, vl.exact.values(walk), color=GREY, label="true values")
         kinds: dict[str, vl.Features] = {
             "10 groups": vl.Aggregation(walk, 10),
             "table": vl.Aggregation(walk, 1000),

@@ -7,16 +7,15 @@ import numpy as np
 import valuelab as vl
 from valuelab.explorers.controls import Choice, Slider
 from valuelab.explorers.frame import Explorer
-from valuelab.plots import BLUE, EXACT, GREEN, GREY, ORANGE, PINK, RED, SKY, band
-from valuelab.plots.fixed_point import staircase, walk_values
-from valuelab.plots.theme import INDIGO
+from valuelab.plots import BLUE, COLOURS, EXACT, GREY, RED, SKY, band
+from valuelab.plots.fixed_point import VIEWS, staircase, walk_values
 
 # The lesson's loop of three states.
 _P, _R = np.array([[0.5, 0.5, 0], [0, 0, 1], [1, 0, 0]]), np.array([3.0, 0, 0])
 _X, _MU = np.array([[1.0, 0], [0, 1], [1, 1]]), np.array([0.5, 0.25, 0.25])
 _LOOP = vl.FiniteProblem(_P, _R, start=_MU)
 
-_BEST: dict[str, Any] = {"marker": "D", "color": ORANGE, "markersize": 9, "label": "best fit"}
+_BEST: dict[str, Any] = {"marker": "D", "color": GREY, "markersize": 9, "label": "best fit"}
 _REST: dict[str, Any] = {"marker": "*", "color": "black", "markersize": 13, "label": "fixed point"}
 
 
@@ -42,10 +41,11 @@ class Field(Explorer):
 
     def setup(self) -> None:
         self.plane, self.gap = self.figure.subplots(1, 2, width_ratios=[1.3, 1])
-        self.plane.set(xlim=(-1, 11), ylim=(-4, 7), xlabel="w[0]", ylabel="w[1]")
+        self.plane.set(xlim=(-1, 11), ylim=(-4, 7), xlabel="w₁", ylabel="w₂")
         self.plane.set_title("The average step, b − Aw")
         self.gap.set(xlim=(0, 1000), ylim=(0, 10), xlabel="step", ylabel="distance")
         self.gap.set_title("Distance to the fixed point")
+        self.gap.xaxis.set_major_formatter("{x:,g}")
         self.features = vl.CustomFeatures(_LOOP, _X)
         self.grid = np.mgrid[-0.5:11:1, -3.5:7:1].reshape(2, -1).T
 
@@ -78,7 +78,7 @@ class Projection(Explorer):
         "of the plane and back, to a fixed point short of the best fit. Only PBE falls to zero."
     )
     controls = {
-        "rounds": Slider("rounds of T, then Π", range(21), 3, play=True),
+        "rounds": Slider("rounds of 𝒯, then Π", range(21), 3, play=True),
         "gamma": Slider("γ, discount", [0.1, 0.3, 0.5, 0.7, 0.8, 0.9], 0.8),
         "start": Choice("start at", ["zero", "the best fit"]),
         "third": Choice("x(2), features of state 2", ["(1, 1)", "(0, 1)", "(−1, 1)", "(γ, 0)"]),
@@ -124,15 +124,17 @@ class Projection(Explorer):
         ax.plot(*(np.array([target, Pi @ target]) @ view).T, ":", color=RED)
         arrow = {"arrowstyle": "-|>", "color": RED, "linewidth": 2, "shrinkA": 0, "shrinkB": 0}
         ax.annotate("", target @ view, now @ view, arrowprops=arrow)
-        ax.plot(*v @ view, "o", color=GREEN, markersize=13, label="true values v")
+        ax.plot(
+            *v @ view, "o", color="black", fillstyle="none", markersize=15, label="true values v"
+        )
         ax.plot(*Pi @ v @ view, linestyle="", **_BEST)
         ax.plot(*rest @ view, linestyle="", **_REST)
         ax.plot(*now @ view, "o", color=BLUE, label="v̂ now")
-        ax.plot([], [], color=RED, label="from v̂ to Tv̂")
+        ax.plot([], [], color=RED, label="from v̂ to its targets")
         ax.legend(loc="upper left")
 
         gaps = {"√VE": v - inside, "√BE": targets - inside, "√PBE": targets @ Pi.T - inside}
-        for (label, gap), colour in zip(gaps.items(), [ORANGE, RED, BLUE], strict=True):
+        for (label, gap), colour in zip(gaps.items(), [GREY, RED, BLUE], strict=True):
             lengths = np.linalg.norm(scale * gap, axis=1)
             self.errors.plot(lengths, "o-", color=colour, markevery=[rounds], label=label)
         self.errors.legend(loc="upper right", ncols=3, columnspacing=0.8, handlelength=1)
@@ -183,13 +185,13 @@ class Dial(Explorer):
 
     def draw(self, method: str, alpha: float, lam: float, n: int) -> None:
         lengths, parts = np.arange(1, self.shown + 1), (self.walk, self.groups)
-        learners: dict[str, tuple[Any, str]] = {
-            "TD(λ)": (vl.td_lambda, GREEN),
-            "true online TD(λ)": (vl.true_online_td, INDIGO),
-            "offline λ-return": (vl.offline_lambda_return, PINK),
-            "n-step TD": (vl.n_step_td, SKY),
-        }
-        learner, colour = learners[method]
+        learner = {
+            "TD(λ)": vl.td_lambda,
+            "true online TD(λ)": vl.true_online_td,
+            "offline λ-return": vl.offline_lambda_return,
+            "n-step TD": vl.n_step_td,
+        }[method]
+        colour = (COLOURS | VIEWS)[method]
         own: dict[str, Any] = {"n": n} if method == "n-step TD" else {"lam": lam}
         if "n" in own:
             shares, rest = 1.0 * (lengths == n), self._n_step_limit(n)

@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
+from matplotlib.ticker import MaxNLocator
 
 import valuelab as vl
 from valuelab.explorers.controls import Choice, Slider
 from valuelab.explorers.frame import Explorer
-from valuelab.plots import BLUE, EXACT, GREEN, GREY
+from valuelab.plots import BLUE, GREEN, GREY
 from valuelab.plots.mountain_car import hill, plane, policy_map, state_grid
 
 _LIMIT = 1000  # steps in an episode, so that hopeless settings are quick to try too
@@ -57,8 +58,8 @@ class Driving(Explorer):
         plane(values, -run.v(state_grid()), norm=self.scale)
         values.plot(*drive.states[: t + 1].T, color="white", linewidth=1.5)
         values.plot(*drive.states[t], "o", color="white", markeredgecolor="black", scalex=False)
-        values.set_title("Steps to go, −max q̂")
         policy_map(actions, run)
+        values.set(title="Steps to go, −max q̂", ylim=actions.get_ylim())
         actions.set(title="Greedy action", ylabel="", yticklabels=[])
 
 
@@ -87,7 +88,9 @@ class Settings(Explorer):
         self.curve, self.values = self.figure.subplots(1, 2, width_ratios=[1.5, 1])
         _steps_axis(self.curve, 200)
         self.scale = Normalize(0, 150)
-        self.figure.colorbar(ScalarMappable(self.scale), ax=self.values, extend="max", pad=0.02)
+        self.figure.colorbar(
+            ScalarMappable(self.scale), ax=self.values, extend="max", pad=0.02, label="steps to go"
+        )
         self.car = vl.MountainCar(max_steps=_LIMIT, right=0.5)
 
     def draw(self, step: float, epsilon: float, tilings: int) -> None:
@@ -100,12 +103,16 @@ class Settings(Explorer):
         }
         [curve] = vl.sweep(vl.sarsa, *parts, runs=10, measure="lengths", **settings)
         curve.label = "Sarsa"
-        self.curve.axhline(98, label="best known", **EXACT)
+        self.curve.axhline(98, color=GREY, linewidth=1, label="best known")
         vl.plot(
             curve, self.curve, smooth=4, title=_summary(curve, slice(-20, None), "Last 20 episodes")
         )
+        if curve.diverged == curve.runs:
+            _explain(self.curve, "No curve to draw:\nthe weights blew up in every run")
         run = vl.sarsa(*parts, warn=False, **settings)
-        if not run.diverged:
+        if run.diverged:
+            _explain(self.values, "No values to draw")
+        else:
             plane(self.values, -run.v(state_grid()), norm=self.scale)
         self.values.set_title("This run diverged" if run.diverged else "One run's steps to go")
 
@@ -131,7 +138,8 @@ class Traces(Explorer):
 
     def setup(self) -> None:
         self.tile, self.curve = self.figure.subplots(1, 2, width_ratios=[1, 1.4])
-        self.tile.set(xlabel="step of a drive", ylabel="z", title="The trace of one tile")
+        self.tile.set(xlabel="step of a drive", ylabel="trace z", title="The trace of one tile")
+        self.tile.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         _steps_axis(self.curve, 40)
         self.car = vl.MountainCar(max_steps=_LIMIT, right=0.5)
         self.tiles = vl.TileCoding(self.car)
@@ -162,6 +170,10 @@ class Traces(Explorer):
 def _steps_axis(ax: Any, episodes: int) -> None:
     ax.set(yscale="log", xlim=(0, episodes), ylim=(90, 1.1 * _LIMIT))
     ax.minorticks_off()
+
+
+def _explain(ax: Any, words: str) -> None:
+    ax.text(0.5, 0.45, words, transform=ax.transAxes, ha="center", va="center", size=13)
 
 
 def _summary(curve: Any, episodes: slice, subject: str) -> str:

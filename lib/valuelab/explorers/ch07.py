@@ -1,5 +1,6 @@
 """The explorers of notebook 07: policy improvement, discounting and average reward."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -14,10 +15,10 @@ from valuelab.plots.continuing import decisions, ring
 
 _ROUNDS = 8
 # A problem, how it is solved, and the names of its states and actions.
-_EXAMPLES: dict[str, tuple[Any, dict[str, Any], str, tuple[str, str]]] = {
+_EXAMPLES: dict[str, tuple[Any, dict[str, Any], Sequence[str], tuple[str, str]]] = {
     "chain walk": (vl.ChainWalk, {"gamma": 0.9}, "1234", ("L", "R")),
     "short corridor": (vl.ShortCorridor, {"epsilon": 0.1, "approximate": "q"}, "123", ("L", "R")),
-    "two states": (vl.TwoStates, {"gamma": 0.9}, "AB", ("stay", "go")),
+    "two states": (vl.TwoStates, {"gamma": 0.9}, ("home", "away"), ("stay", "go")),
 }
 
 
@@ -75,9 +76,11 @@ class Cycling(Explorer):
         (rounds, worth), (*_, states, actions) = _rounds(example, method, even), _EXAMPLES[example]
         one, n = rounds[now - 1], len(states)
         self.values.plot(one.v_hat[:n], "o-", color=BLUE, markersize=9, label="estimate")
-        self.values.plot(one.v[:n], marker=".", label="exact", **EXACT)
+        self.values.plot(one.v[:n], marker=".", label="true values", **EXACT)
         names = [actions[a] for a in one.actions[:n]]
-        ticks = [f"{s}\n{'return' if s == 'B' else a}" for s, a in zip(states, names, strict=True)]
+        if example == "two states":
+            names[1] = "return"  # the only thing to do when away
+        ticks = [f"{s}\n{a}" for s, a in zip(states, names, strict=True)]
         self.values.set_xticks(range(n), ticks)
         self.values.set(xlim=(-0.3, n - 0.7), title=f"The policy of round {now}")
         _leave_room(self.values, [values[:n] for r in rounds for values in (r.v, r.v_hat)])
@@ -143,7 +146,7 @@ class Ranking(Explorer):
         self.map, *self.panels = self.figure.subplots(1, 3, width_ratios=[0.9, 1, 1])
         for ax in self.panels:
             ax.set(xlabel="γ", xlim=(-0.03, 1.03))
-            ax.yaxis.set_major_formatter("{x:.1f}")
+            ax.yaxis.set(major_locator=MaxNLocator(5, steps=[1, 2, 5]), major_formatter="{x:.1f}")
         self.panels[0].set_ylabel("(1 − γ) × value")
 
     def draw(self, gamma: float, length: int, prize: int) -> None:
@@ -156,7 +159,7 @@ class Ranking(Explorer):
             ax.plot([gamma, gamma], now, "o:", color=GREY, markerfacecolor="white")
             winner = "the tour wins" if tour > stay else "staying wins"
             ax.set_title(f"{where}: {'a tie' if np.isclose(stay, tour) else winner}")
-            ax.set(ylim=(-0.04 * top, top), yticks=[0, 1] + [top] * (top > 1))
+            ax.set_ylim(-0.04 * top, top)
         self.panels[0].legend(ncols=2, loc="upper center", borderaxespad=0)
 
 
@@ -203,7 +206,7 @@ class Queue(Explorer):
         self.curve.plot(run.average_rewards, color=ORANGE, linewidth=1.2, label="the estimate R̄")
         self.curve.plot(moments, earned, "o-", color=BLUE, markersize=4, label="greedy policy")
         self.curve.axhline(optimum, label="optimum", **EXACT)
-        self.curve.axhline(exploring, color="black", linestyle=":", label="optimum with this ε")
+        self.curve.axhline(exploring, label="optimum with this ε", **EXACT | {"color": GREY})
         later = [*run.average_rewards[5:], *earned[2:], optimum, exploring]  # after the first climb
         low, high = max(min(later) - 0.3, 0), max(later)
         self.curve.set_ylim(low, high + 0.4 * (high - low))

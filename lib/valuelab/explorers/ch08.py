@@ -1,5 +1,6 @@
 """The explorers of notebook 08: the deadly triad."""
 
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from valuelab.plots import COLOURS, EXACT, GREEN, GREY, RED, triad
 from valuelab.plots.theme import WINE
 
 _DISCOUNTS = [0.5, 0.8, 0.85, 0.9, 0.95, 0.99]
+_GAMMAS, _SHARES = np.linspace(0.38, 0.999, 50), np.linspace(0.001, 0.999, 40)  # the map's grid
 
 
 class Switchboard(Explorer):
@@ -44,7 +46,7 @@ class Switchboard(Explorer):
         self.paths = self.figure.add_axes((0.075, 0.135, 0.41, 0.51))
         self.plane = self.figure.add_axes((0.575, 0.135, 0.413, 0.51))
         self.paths.set_xlabel("sweeps of expected updates")
-        self.paths.xaxis.set(major_locator=MaxNLocator(4, integer=True), major_formatter="{x:,.0f}")
+        self.paths.xaxis.set_major_locator(MaxNLocator(4, integer=True))
         self.paths.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         self.paths.margins(x=0)
         self.paths.axhline(0, color=GREY, linewidth=0.8)
@@ -111,11 +113,11 @@ class StabilityMap(Explorer):
         "high γ and low share, where the dot lies. Beside it, the error there grows."
     )
     controls = {
-        "problem": Choice("problem", {"Baird's star": vl.Baird, "w → 2w": vl.Doubling}),
+        "kind": Choice("problem", {"Baird's star": vl.Baird, "w → 2w": vl.Doubling}),
         "lam": Choice("λ, trace decay", [0, 0.3, 0.6, 0.9, 1]),
         "gamma": Slider("γ, discount", [0.4, 0.5, 0.6, 0.7, *_DISCOUNTS[1:]], 0.95),
         "share": Slider(
-            "p, share of updates",
+            "share of updates",
             {"0.02": 0.02, "1/7": 1 / 7}
             | {f"{k / 10}": k / 10 for k in range(2, 10)}
             | {"0.98": 0.98},
@@ -126,7 +128,7 @@ class StabilityMap(Explorer):
         "Nearly on-policy": {"share": 0.98},
         "Short-sighted": {"gamma": 0.7},
         "Long traces": {"lam": 0.9},
-        "w → 2w, neglected": {"problem": vl.Doubling, "share": 0.02, "gamma": 0.6},
+        "w → 2w, neglected": {"kind": vl.Doubling, "share": 0.02, "gamma": 0.6},
     }
     size = (10.5, 4)
 
@@ -136,41 +138,19 @@ class StabilityMap(Explorer):
         self.map.set_title("Small steps converge (pale) or diverge (red)")
         self.map.plot([0, 1], [0, 1], **EXACT)
         self.map.text(
-            0.4, 0.86, "above the line, p > γ:\nsafe with any features", size=12, va="center"
+            0.4, 0.86, "above the line, share > γ:\nsafe with any features", size=12, va="center"
         )
-        _error_axis(self.curve)
+        triad.error_axis(self.curve)
         self.curve.set(xlim=(0, 1000), xlabel="sweeps, with α = 0.04", ylabel="√VE")
-        self.curve.set_xticks([0, 500, 1000])
-        self.gammas, self.shares = np.linspace(0.38, 0.999, 50), np.linspace(0.001, 0.999, 40)
-        self.maps: dict[tuple, np.ndarray] = {}
+        self.curve.set_xticks([0, 500, 1000], ["0", "500", "1,000"])
 
-    def least(self, problem: Any, lam: float) -> np.ndarray:
-        """Return the least real part of A's eigenvalues, by share and γ."""
-        X = problem.features @ linalg.orth(problem.features.T)  # without the spare weight
-        ends = np.array(
-            [
-                [
-                    vl.exact.td_system(
-                        problem, X, gamma=gamma, lam=lam, policy=problem.target, weighting=d
-                    )[0]
-                    for gamma in self.gammas
-                ]
-                for d in (_weighting(problem, 0), _weighting(problem, 1))
-            ]
-        )
-        p = self.shares[:, None, None, None]  # A is linear in the distribution
-        return np.linalg.eigvals((1 - p) * ends[0] + p * ends[1]).real.min(axis=-1)
-
-    def draw(self, problem: Any, lam: float, gamma: float, share: float) -> None:
-        key, state = (problem, lam), "lower state" if problem is vl.Baird else "2w state"
-        problem = problem()
-        if key not in self.maps:
-            self.maps[key] = self.least(problem, lam)
-        if self.maps[key].min() < 0:
-            region = self.gammas, self.shares, self.maps[key]
-            self.map.contourf(*region, [-1e9, 0], colors=[RED])
+    def draw(self, kind: Any, lam: float, gamma: float, share: float) -> None:
+        state = "lower state" if kind is vl.Baird else "2w state"
+        problem, least = kind(), _least_real_parts(kind, lam)
+        if least.min() < 0:
+            self.map.contourf(_GAMMAS, _SHARES, least, [-1e9, 0], colors=[RED])
         self.map.plot(gamma, share, "o", ms=14, color="black", mec="white", mew=2, clip_on=False)
-        self.map.set_ylabel(f"p, the {state}'s share of updates")
+        self.map.set_ylabel(f"the {state}'s share of updates")
 
         task: dict[str, Any] = {"gamma": gamma, "policy": problem.target}
         method: dict[str, Any] = task | {"lam": lam, "weighting": _weighting(problem, share)}
@@ -191,6 +171,20 @@ class StabilityMap(Explorer):
         diverges = vl.exact.stability(problem, problem.features, alpha=0.04, **method).diverges
         self.curve.plot(run.recorded_at, errors, color=RED if diverges else GREEN, linewidth=3)
         self.curve.set_title(f"At the dot, TD {'diverges' if diverges else 'converges'}")
+
+
+@cache
+def _least_real_parts(kind: Any, lam: float) -> np.ndarray:
+    """Return the least real part of A's eigenvalues, by share and γ."""
+    problem = kind()
+    X = problem.features @ linalg.orth(problem.features.T)  # without the spare weight
+    system = partial(vl.exact.td_system, problem, X, lam=lam, policy=problem.target)
+    at_0, at_1 = (
+        np.array([system(gamma=gamma, weighting=mu)[0] for gamma in _GAMMAS])
+        for mu in (_weighting(problem, 0), _weighting(problem, 1))
+    )
+    share = _SHARES[:, None, None, None]  # A is linear in the distribution
+    return np.linalg.eigvals((1 - share) * at_0 + share * at_1).real.min(axis=-1)
 
 
 def _weighting(problem: Any, share: float) -> np.ndarray:
@@ -223,7 +217,7 @@ class Race(Explorer):
 
     def setup(self) -> None:
         self.curves, self.finish = self.figure.subplots(1, 2, width_ratios=[1.25, 1], sharey=True)
-        _error_axis(self.curves)
+        triad.error_axis(self.curves)
         self.curves.set(xscale="log", xlim=(10, 20_000))
         self.curves.set_xticks([10, 100, 1000, 10_000], ["10", "100", "1,000", "10,000"])
         self.curves.minorticks_off()
@@ -259,31 +253,9 @@ class Race(Explorer):
             errors = np.sqrt(measure(baird, features, run.snapshots, **task)).clip(1e-6, 1e6)
             width = 5 if learner is vl.tdc else 2.2  # GTD2 often lies on top of it
             self.curves.plot(run.recorded_at[1:], errors[1:], color=colour, linewidth=width)
-            last = np.inf if run.diverged else errors[-1]
-            height = np.clip(last, 1.3e-4, 1e4)
-            self.finish.bar(k, height - 1e-4, 0.8, bottom=1e-4, color=colour)
-            words = (
-                "over\n10,000"
-                if last > 1e4
-                else "≈ 0"
-                if last < 1e-4
-                else f"{float(f'{last:.2g}'):,g}"
-            )
-            inside: dict[str, Any] = (
-                {"va": "top", "color": "white"} if last > 1e3 else {"va": "bottom"}
-            )
-            nudge = 0.7 if last > 1e3 else 1.2
-            self.finish.text(
-                k, nudge * height, words, ha="center", size=11, weight="bold", **inside
-            )
+            triad.error_bar(self.finish, k, np.inf if run.diverged else errors[-1], colour)
         self.curves.set(
             title="One sampled run of each" if sampled else "Expected updates",
             xlabel="steps" if sampled else "sweeps",
             ylabel="√PBE" if projected else "√VE",
         )
-
-
-def _error_axis(ax: Any) -> None:
-    ax.set(yscale="log", ylim=(1e-4, 1e4))
-    ax.set_yticks([1e-4, 0.01, 1, 100, 1e4], ["0.0001", "0.01", "1", "100", "10,000"])
-    ax.minorticks_off()

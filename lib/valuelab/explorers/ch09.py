@@ -23,11 +23,10 @@ class Costs(Explorer):
     question = "Which learns sooner, TD or LSTD: counted in samples, and counted in time?"
     alt = (
         "Against episodes, LSTD's error starts higher but falls sooner than TD's. Against time, "
-        "LSTD's curve shifts to "
-        "the right, because each of its steps costs more."
+        "LSTD's curve shifts to the right, because each of its steps costs more."
     )
     controls = {
-        "groups": Slider("d, features", [10, 20, 50, 100, 200], 100),
+        "groups": Slider("d, weights", [10, 20, 50, 100, 200], 100),
         "alpha": Slider("α, TD's step size", [0.01, 0.03, 0.1, 0.2, 0.4, 0.8], 0.2),
         "price": Slider(
             "time to get one step", {"none": 0, "1 µs": 1e-6, "10 µs": 1e-5, "1 ms": 1e-3}
@@ -117,7 +116,7 @@ class Passes(Explorer):
         self.values, self.gaps = self.figure.subplots(1, 2, width_ratios=[1, 1.2])
         self.values.set_ylim(-36, 3)
         self.gaps.set(xlabel="passes", ylabel="root mean squared difference", yscale="log")
-        self.gaps.set(ylim=(1e-4, 30), title="Distances of one run's values")
+        self.gaps.set(ylim=(1e-4, 30), title="Replayed TD's distance, in one run")
         self.gaps.yaxis.set_major_formatter("{x:g}")
         _log_x(self.gaps, {1: "1", 10: "10", 100: "100", 1000: "1,000"})
         self.chain = vl.BoyanChain()
@@ -129,22 +128,21 @@ class Passes(Explorer):
         settings: dict[str, Any] = {"passes": 1000, "record_every": 1, "seed": self.seed}
         path = vl.replayed_td(data, self.features, alpha=step, batch=size, **settings).snapshots
         solved = vl.lstd(data, self.features).weights
-        batch.values(self.values, chain, solved, "LSTD", color=COLOURS["LSTD"], linewidth=5)
-        batch.values(self.values, chain, path[passes], "replayed TD", color=COLOURS["replayed TD"])
-        batch.truth(self.values, chain, f"After pass {passes:,} over {len(data)} steps")
-        mu, shown = (
-            vl.exact.on_policy_distribution(chain),
-            np.unique(np.geomspace(1, 1000, 200).round()),
-        )
-        learned = path[shown.astype(int)] @ chain.features.T
+        batch.values(self.values, chain, solved, "LSTD", zorder=3, **EXACT)
+        replayed = COLOURS["replayed TD"]
+        batch.values(self.values, chain, path[passes], "replayed TD", color=replayed, linewidth=4)
+        batch.truth(self.values, chain, f"After pass {passes:,} over {len(data)} steps", color=GREY)
+        mu = vl.exact.on_policy_distribution(chain)
+        shown = np.unique(np.geomspace(1, 1000, 200).round()).astype(int)
+        learned = path[shown] @ chain.features.T
         for label, aim, colour in [
-            ("from the truth", vl.exact.values(chain), COLOURS["replayed TD"]),
-            ("from LSTD", chain.features @ solved, COLOURS["LSTD"]),
+            ("from the true values", vl.exact.values(chain), GREY),
+            ("from LSTD", chain.features @ solved, replayed),
         ]:
             gap = np.sqrt((learned - aim) ** 2 @ mu).clip(1.1e-4)
             self.gaps.plot(shown, gap, color=colour, label=label)
         floor = vl.exact.rms_error(chain, self.features, solved)
-        self.gaps.axhline(floor, label="LSTD from the truth", **EXACT)
+        self.gaps.axhline(floor, label="LSTD from the true values", **EXACT)
         self.gaps.axvline(passes, 0.28, color=GREY, linewidth=1, clip_on=False)
         self.gaps.legend(loc="lower left")
 

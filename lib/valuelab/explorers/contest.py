@@ -1,7 +1,6 @@
 """A contest of approximators: the same noisy examples, and the same number of parameters."""
 
 from collections.abc import Callable
-from types import SimpleNamespace
 
 import numpy as np
 from gymnasium.spaces import Discrete
@@ -13,29 +12,31 @@ from valuelab.validation import whole
 SPACE = Discrete(200)
 STATES = np.arange(200)
 
-# True values, as functions of the state scaled to z in [0, 1]. Each stays between −1 and 1.
+# True values, as functions of the state scaled to [0, 1]. Each stays between −1 and 1.
 TARGETS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
-    "slope": lambda z: 1.8 * z - 0.9,
-    "waves": lambda z: 0.9 * np.sin(4 * np.pi * z**1.5),
-    "cliffs": lambda z: np.select([z < 0.29, z < 0.62], [-0.7, 0.8], -0.2),
-    "no pattern": lambda z: np.random.default_rng(0).uniform(-1, 1, len(z)),
+    "slope": lambda s: 1.8 * s - 0.9,
+    "waves": lambda s: 0.9 * np.sin(4 * np.pi * s**1.5),
+    "cliffs": lambda s: np.select([s < 0.29, s < 0.62], [-0.7, 0.8], -0.2),
+    "no pattern": lambda s: np.random.default_rng(0).uniform(-1, 1, len(s)),
+}
+
+# Each makes a model from a budget d and a seed. None is made until needed: a tree loads sklearn.
+KINDS: dict[str, Callable[[int, int], Model]] = {
+    "table": lambda d, seed: vl.Table(SPACE),
+    "aggregation": lambda d, seed: vl.Aggregation(SPACE, groups=d),
+    "polynomial": lambda d, seed: vl.Polynomial(SPACE, order=d - 1),
+    "Fourier": lambda d, seed: vl.Fourier(SPACE, order=d - 1),
+    "radial": lambda d, seed: vl.RadialBasis(SPACE, centres=d),
+    "tiles": lambda d, seed: vl.TileCoding(SPACE, n := min(d // 3, 4), tiles=d // n - 1),
+    "tree": lambda d, seed: vl.Tree(SPACE, leaves=(d + 2) // 3, seed=seed),  # two numbers a cut
+    "network": lambda d, seed: vl.Network(SPACE, hidden=(d - 1) // 3, activation="tanh"),
 }
 
 
 def contestants(budget: int, seed: int = 0) -> dict[str, Model]:
     """Return models with at most `budget` parameters each, after the table with its 200."""
     budget = whole("budget", budget, least=4)
-    tilings, problem = min(budget // 3, 4), SimpleNamespace(observation_space=SPACE)
-    return {
-        "table": vl.Table(SPACE),
-        "aggregation": vl.Aggregation(SPACE, groups=budget),
-        "polynomial": vl.Polynomial(SPACE, order=budget - 1),
-        "Fourier": vl.Fourier(SPACE, order=budget - 1),
-        "radial": vl.RadialBasis(SPACE, centres=budget),
-        "tiles": vl.TileCoding(SPACE, tilings, tiles=budget // tilings - 1),
-        "tree": vl.Tree(SPACE, leaves=(budget + 2) // 3, seed=seed),  # a cut costs two numbers
-        "network": vl.Network(problem, hidden=(budget - 1) // 3, activation="tanh"),
-    }
+    return {name: make(budget, seed) for name, make in KINDS.items()}
 
 
 class Contest:

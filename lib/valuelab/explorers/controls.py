@@ -9,7 +9,7 @@ import ipywidgets
 class Choice:
     """One of a few options: a list of them, or a dict from labels to values."""
 
-    play = False
+    kind, play = ipywidgets.Dropdown, False
 
     def __init__(self, label: str, options: Sequence | Mapping, default: Any = None) -> None:
         if not isinstance(options, Mapping):
@@ -18,29 +18,19 @@ class Choice:
         self.default = self.values[0] if default is None else default
 
     def widget(self) -> ipywidgets.ValueWidget:
-        return ipywidgets.Dropdown(options=list(self.options.items()), **self._looks())
-
-    def _looks(self) -> dict[str, Any]:
-        style, layout = (
-            {"description_width": "initial"},
-            {"width": "auto", "margin": "2px 12px 2px 4px"},
-        )
-        return {"description": self.label, "value": self.default, "style": style, "layout": layout}
+        return self.kind(description=self.label, options=self.options.items(), value=self.default)
 
 
 class Slider(Choice):
     """One of many values in order. With `play`, a button steps through them."""
+
+    kind = ipywidgets.SelectionSlider
 
     def __init__(
         self, label: str, options: Sequence | Mapping, default: Any = None, play: bool = False
     ) -> None:
         super().__init__(label, options, default)
         self.play = play
-
-    def widget(self) -> ipywidgets.ValueWidget:
-        slider = ipywidgets.SelectionSlider(options=list(self.options.items()), **self._looks())
-        slider.layout.width = "400px"
-        return slider
 
 
 class Switch(Choice):
@@ -50,8 +40,8 @@ class Switch(Choice):
         super().__init__(label, {"off": False, "on": True}, default)
 
     def widget(self) -> ipywidgets.ValueWidget:
-        button = ipywidgets.ToggleButton(**self._looks() | {"style": {"font_size": "16px"}})
-        on = (button, "value")
-        ipywidgets.dlink(on, (button, "icon"), lambda v: "toggle-on" if v else "toggle-off")
-        ipywidgets.dlink(on, (button, "button_style"), lambda v: "primary" if v else "")
+        button = ipywidgets.ToggleButton(description=self.label, value=self.default)
+        ipywidgets.dlink(
+            (button, "value"), (button, "icon"), lambda on: "toggle-on" if on else "toggle-off"
+        )
         return button

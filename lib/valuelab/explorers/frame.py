@@ -3,17 +3,24 @@
 import html
 import importlib
 import pkgutil
+import threading
 from pathlib import Path
 from typing import Any, ClassVar
 
 import ipywidgets
+from IPython import get_ipython
 from matplotlib.axes import Axes
+from matplotlib.backend_bases import FigureCanvasBase
 
 from valuelab import status
 from valuelab.explorers.controls import Choice
 from valuelab.explorers.painter import Painter
 from valuelab.lessons import course_seed
-from valuelab.plots.theme import PIXELS_PER_INCH, blank, picture
+from valuelab.plots.progress import close_widget
+from valuelab.plots.theme import PIXELS_PER_INCH, RED, blank, picture
+
+_CSS = Path(__file__).with_suffix(".css").read_text(encoding="utf-8")
+_opened: dict[str, list[tuple[str, "Explorer"]]] = {}  # by cell, each with the run that opened it
 
 
 class Explorer:
@@ -44,25 +51,26 @@ class Explorer:
     def __init__(self) -> None:
         self.seed, self.figure = course_seed(), blank(self.size)
         self.widgets = {name: control.widget() for name, control in self.controls.items()}
-        self.error: Exception | None = None
+        self.error: BaseException | None = None
         self.setup()
         self._lasting = {artist for ax in self.figure.axes for artist in _contents(ax)}
         width = f"{self.size[0] * PIXELS_PER_INCH:.0f}px"
         self._draw_afresh()
         self._painter = Painter(self.figure)
-        fit = {"width": width, "max_width": "100%"}
-        self.image = ipywidgets.Image(value=self._painter.png(), layout=fit)
-        self.message, self._holding = ipywidgets.HTML(), False
+        self.image = ipywidgets.Image(value=self._painter.png(), layout={"width": width})
+        self.message = ipywidgets.HTML()
+        self._links: list[ipywidgets.Widget] = []
+        self._holding = False
+        self._turn = threading.RLock()  # JupyterLab may handle controls in threads of their own
         self.buttons = {
             label: self._button(label, changes)
             for label, changes in {**self.presets, "Reset": {}}.items()
         }
-        wrap = {"flex_flow": "row wrap"}
         self.view = ipywidgets.VBox(
             [
-                ipywidgets.HTML(f"<b>{html.escape(self.question)}</b>"),
-                ipywidgets.HBox([self._wire(name) for name in self.controls], layout=wrap),
-                ipywidgets.HBox([*self.buttons.values(), self.message], layout=wrap),
+                ipywidgets.HTML(f"<style>{_CSS}</style><b>{html.escape(self.question)}</b>"),
+                ipywidgets.HBox([self._wire(name) for name in self.controls]),
+                ipywidgets.HBox([*self.buttons.values(), self.message]),
                 self.image,
             ],
             layout={"max_width": width},
@@ -71,19 +79,30 @@ class Explorer:
     def set(self, **values: Any) -> None:
         """Move several controls, and draw once."""
         for name, value in values.items():
-            if name not in self.controls or value not in self.controls[name].values:
-                choices = (
-                    self.controls[name].values if name in self.controls else list(self.controls)
-                )
+            if name not in self.controls:
+                raise ValueError(f"This explorer has no {name}. Choose from {[*self.controls]}.")
+            if value not in (choices := self.controls[name].values):
                 raise ValueError(f"This explorer has no {name}={value!r}. Choose from {choices}.")
-        self._holding = True
-        for name, value in values.items():
-            self.widgets[name].value = value
-        self._holding = False
-        self._redraw()
+        with self._turn:
+            try:
+                self._holding = True
+                for name, value in values.items():
+                    self.widgets[name].value = value
+            finally:
+                self._holding = False
+            self._redraw()
+
+    def close(self) -> None:
+        """Remove the controls, and free all but the last picture."""
+        with self._turn:
+            for widget in (*self._links, self.view):
+                close_widget(widget)
+            self.figure.clear()
+            FigureCanvasBase(self.figure)  # replaces the canvas that holds the pixels
+            vars(self).pop("_painter", None)
 
     def _button(self, label: str, changes: dict[str, Any]) -> ipywidgets.Button:
-        button = ipywidgets.Button(description=label, layout={"width": "auto"})
+        button = ipywidgets.Button(description=label)
         defaults = {name: control.default for name, control in self.controls.items()}
         button.on_click(lambda _: self.set(**defaults | changes))
         return button
@@ -96,7 +115,9 @@ class Explorer:
         play = ipywidgets.Play(
             widget.index, max=len(control.values) - 1, interval=150, show_repeat=False
         )
-        ipywidgets.jslink((play, "value"), (widget, "index"))
+        self._links.append(ipywidgets.jslink((play, "value"), (widget, "index")))
+        for button in self.buttons.values():  # the play's next step would undo a preset
+            self._links.append(ipywidgets.jsdlink((play, "playing"), (button, "disabled")))
         return ipywidgets.HBox([play, widget])
 
     def _draw_afresh(self) -> None:
@@ -109,26 +130,34 @@ class Explorer:
         self.draw(**{name: widget.value for name, widget in self.widgets.items()})
 
     def _redraw(self, _: object = None) -> None:
-        if self._holding:
-            return
-        status.displays.append(lambda text, _: self._say(text and text + "…"))
-        try:
-            self._draw_afresh()
-            self.image.value, self.error = self._painter.png(), None
-            self._say("")
-        except Exception as error:  # a widget's handler has no cell to show a traceback in
-            self.error = error
-            self._say(f"Not redrawn. {type(error).__name__}: {error}")
-        finally:
-            status.displays.pop()
+        with self._turn:
+            if self._holding:
+                return
+            status.displays.append(self._report)
+            try:
+                self._draw_afresh()
+                self.image.value, self.error = self._painter.png(), None
+                self._say("")
+            except KeyboardInterrupt as error:
+                self.error = error
+                self._say("Not redrawn: it was interrupted.", RED)
+                raise
+            except Exception as error:  # a widget's handler has no cell to show a traceback in
+                self.error = error
+                self._say(f"Not redrawn. {type(error).__name__}: {error}", RED)
+            finally:
+                status.displays.remove(self._report)
 
-    def _say(self, text: str) -> None:
-        colour = "#d55e00" if self.error else "inherit"
+    def _report(self, text: str, _: float) -> None:
+        self._say(text and text + "…")
+
+    def _say(self, text: str, colour: str = "inherit") -> None:
         self.message.value = text and f'<span style="color:{colour}">{html.escape(text)}</span>'
 
     def _repr_mimebundle_(self, **_: Any) -> tuple[dict, dict]:
         data, metadata = picture(self.figure, self.alt, bytes(self.image.value))
-        return self.view._repr_mimebundle_() | data, metadata  # the picture serves without a kernel
+        live = self.view._repr_mimebundle_() if self.view.comm else {}
+        return live | data, metadata  # the picture serves without a kernel
 
 
 def _contents(ax: Axes) -> set:
@@ -148,7 +177,13 @@ def catalogue() -> dict[str, type[Explorer]]:
 
 
 def explore(name: str) -> Explorer:
-    """Open an explorer."""
+    """Open an explorer. Those from an earlier run of the same cell are closed."""
     if name not in (known := catalogue()):
         raise ValueError(f"There is no explorer called {name!r}. Choose from {', '.join(known)}.")
-    return known[name]()
+    explorer, request = known[name](), getattr(get_ipython(), "parent_header", {})
+    if cell := request.get("metadata", {}).get("cellId"):
+        run, opened = request["header"]["msg_id"], _opened.setdefault(cell, [])
+        while opened and opened[0][0] != run:
+            opened.pop(0)[1].close()
+        opened.append((run, explorer))
+    return explorer

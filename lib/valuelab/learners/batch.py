@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium.spaces import Discrete
 
 from valuelab.approximators.protocol import Approximator
-from valuelab.compiling import compilable
+from valuelab.compiling import apart, compilable
 from valuelab.learners.playing import collect
 from valuelab.learners.task import Seed
 from valuelab.learners.transitions import Transitions
@@ -98,7 +98,7 @@ class Recording:
     def __init__(self, data: Transitions, approximator: Approximator) -> None:
         self.states, self.next_states = data.rows_for(approximator)
         self.rewards, self.terminated = data.rewards, data.terminated
-        self.truncated, self.row = data.truncated | data.gaps(), np.zeros(1, np.int64)
+        self.truncated, self.row = data.truncated | data.gaps(), apart(np.zeros(1, np.int64))
         self.observation_space, self.action_space = approximator.space, Discrete(1)
 
     def reset(self, rng: np.random.Generator) -> State:

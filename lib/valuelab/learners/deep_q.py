@@ -5,9 +5,10 @@ from typing import Unpack
 import numpy as np
 from numpy.random import Generator
 
+from valuelab.approximators.blas import one_blas_thread
 from valuelab.approximators.network import Network
 from valuelab.approximators.network_layers import Layers
-from valuelab.approximators.optimisers import Method, MiniBatch, one_blas_thread
+from valuelab.approximators.optimisers import Method, MiniBatch
 from valuelab.compiling import call_python, compilable, jitable
 from valuelab.learners.driver import Options, Training
 from valuelab.learners.replay_buffer import ReplayBuffer

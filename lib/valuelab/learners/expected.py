@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from valuelab.approximators.protocol import Approximator, ValueFunction
-from valuelab.compiling import jitable
+from valuelab.compiling import apart, jitable
 from valuelab.learners.driver import Options, Training
 from valuelab.learners.full_gradient import SEMI_GRADIENT, shares
 from valuelab.learners.model import Model, Weighting
@@ -31,51 +31,44 @@ def _sweeps(
     frozen: TargetNetwork,
     room: tuple,
     rule: int,
-    h: np.ndarray,  # empty, if the rule has none
+    u: np.ndarray,  # empty, if the rule has none
     beta: float,
 ) -> None:
     x, _ = task.buffers
     values, next_values, estimates, pushes, change = room
     while task.unfinished():
+        task.begin()
         for s in range(len(values)):
             task.pulse()
             q.encode(model.states[s], x)
             next_values[s] = values[s] = q.value(w, x, 0)
             if frozen.every > 1:
                 next_values[s] = q.value(frozen.w, x, 0)
-            estimates[s], pushes[s] = q.value(h, x, 0) if len(h) else 0.0, 0.0
+            estimates[s], pushes[s] = q.value(u, x, 0) if len(u) else 0.0, 0.0
         for s in range(len(values)):
             delta = model.target(s, next_values) - values[s]
             here, there = shares(rule, delta, estimates[s])
             pushes[s] += model.weights[s] * here  # how far to go along ∇v̂(s)
             if there != 0:
                 model.pass_on(s, -model.weights[s] * there, pushes)
-            estimates[s] = model.weights[s] * (delta - estimates[s])  # and how far h goes
+            estimates[s] = model.weights[s] * (delta - estimates[s])  # and how far u goes
         for s in range(len(values)):
             q.encode(model.states[s], x)
             q.add_gradient(w, x, 0, pushes[s], change)
-            if len(h):
-                q.add_gradient(h, x, 0, beta * estimates[s], h)
-        alpha = _count_sweep(task)
+            if len(u):
+                q.add_gradient(u, x, 0, beta * estimates[s], u)
+        alpha = task.alpha()
         for i in range(len(change)):
             w[i], change[i] = w[i] + alpha * change[i], 0.0
-        frozen.follow(w, task.tally["steps"])
-
-
-@jitable
-def _count_sweep(task: Task) -> float:
-    """Count a sweep as a step and as a schedule's episode, and return its step size."""
-    task.tally["steps"] += 1
-    task.tally["begun"] += 1
-    task.tally["next_scan"] = task.tally["steps"]  # looking for divergence costs less than a sweep
-    return task.alpha()
+        task.end_pass(steps=1)
+        frozen.follow(w, task.tally["updates"])
 
 
 def run_sweeps(
     training: Training,
     model: Model,
     rule: int = SEMI_GRADIENT,
-    h: np.ndarray | None = None,
+    u: np.ndarray | None = None,
     beta: float = 1.0,
     frozen: TargetNetwork | None = None,
 ) -> Run:
@@ -83,10 +76,10 @@ def run_sweeps(
     task = training.task
     if task.budget.get("steps") is None:
         raise ValueError("Expected updates play no episodes. Give steps=, the number of sweeps.")
-    task.tally["scale"] = np.abs(model.rewards).max(initial=task.tally["scale"])
-    room = *np.zeros((4, len(model.states))), np.zeros(training.q.size)
+    task.expect(model.rewards)
+    room = apart((*np.zeros((4, len(model.states))), np.zeros(training.q.size)))
     parts = model, frozen or TargetNetwork(training.w, 1), room, rule
-    return training.run(_sweeps, *parts, np.zeros(0) if h is None else h, beta=beta)
+    return training.run(_sweeps, *parts, np.zeros(0) if u is None else u, beta=beta)
 
 
 def semi_gradient_dp(

@@ -1,7 +1,7 @@
 """Rules that follow the gradient at the next state too: w ← w + αρ (a ∇v̂(S) − γ c ∇v̂(S′)).
 
-They differ in the numbers a and c. TDC and GTD2 learn a second vector h ← h + βρ (δ − h·x) x, so
-that h·x estimates the expected δ (Sutton and Barto, Sections 11.5 and 11.7, where h is called v).
+They differ in the numbers a and c. TDC and GTD2 learn a second vector u ← u + βρ (δ − u·x) x, so
+that u·x estimates the expected δ (Sutton and Barto, Sections 11.5 and 11.7, where u is called v).
 """
 
 from typing import Unpack
@@ -25,7 +25,7 @@ SEMI_GRADIENT, FULL_GRADIENT, TDC, GTD2 = range(4)
 
 @jitable
 def shares(rule: int, delta: float, estimate: float) -> tuple[float, float]:
-    """Return a and c, from δ and its estimate h·x. Sampled and expected updates both ask here."""
+    """Return a and c, from δ and its estimate u·x. Sampled and expected updates both ask here."""
     if rule == SEMI_GRADIENT:
         return delta, 0.0
     if rule == FULL_GRADIENT:
@@ -44,7 +44,7 @@ def both_gradients(
     behaviour: Behaviour,
     rule: int,
     change: Trace,  # gathers both gradients before w moves
-    h: np.ndarray,  # empty, if the rule has none
+    u: np.ndarray,  # empty, if the rule has none
     beta: float,
     gamma: float,
 ) -> None:
@@ -59,9 +59,9 @@ def both_gradients(
                 q.encode(state, x_next)
                 target += gamma * q.value(w, x_next, 0)
             rho, delta, estimate = behaviour.rho[action], target - q.value(w, x, 0), 0.0
-            if len(h):
-                estimate = q.value(h, x, 0)
-                q.add_gradient(h, x, 0, beta * rho * (delta - estimate), h)
+            if len(u):
+                estimate = q.value(u, x, 0)
+                q.add_gradient(u, x, 0, beta * rho * (delta - estimate), u)
             here, there = shares(rule, delta, estimate)
             change.add(q, w, x, 0, here)
             if not terminated:

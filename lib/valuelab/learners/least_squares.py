@@ -66,6 +66,7 @@ def _lstd(
             if len(sums.inverse):
                 delta = reward + discount * q.value(w, after, 0) - q.value(w, x, 0)
                 sums.track(w, trace, x, after, discount, delta)
+                task.pulse(work=len(w))
             trace.spend(w, 0.0, 0.0 if done else gamma * lam)  # only fades z
             x, x_next, until_snapshot = x_next, x, until_snapshot - (by_steps or done)
             if until_snapshot == 0:

@@ -11,7 +11,7 @@ from numpy.random import Generator
 
 from valuelab.approximators.linear import require_linear
 from valuelab.approximators.protocol import Approximator, ValueFunction
-from valuelab.compiling import jitable
+from valuelab.compiling import apart, jitable
 from valuelab.learners.driver import Options, Training
 from valuelab.learners.expected import run_sweeps
 from valuelab.learners.full_gradient import GTD2, TDC, both_gradients
@@ -110,11 +110,11 @@ class _OffPolicy(Training):
         return self.run(_weighted, *parts, gamma=gamma, lam=lam)
 
     def gradient(self, name: str, rule: int, beta: float, gamma: float) -> Run:
-        h = np.zeros(require_linear(self.q, name).size)
+        u = apart(np.zeros(require_linear(self.q, name).size))
         self.advice = "Try a smaller alpha or beta."
         if self.expected:
-            return run_sweeps(self, self.model(gamma), rule, h, beta)
-        parts = self.behaviour(), rule, Trace(self.q), h
+            return run_sweeps(self, self.model(gamma), rule, u, beta)
+        parts = self.behaviour(), rule, Trace(self.q), u
         return self.run(both_gradients, *parts, beta=beta, gamma=gamma)
 
 
@@ -164,7 +164,7 @@ def tdc(
     gamma: float = 1.0,
     **options: Unpack[Sampling],
 ) -> Run:
-    """TD with a gradient correction: w ← w + αρ (δx − γ (h·x) x′), h ← h + βρ (δ − h·x) x."""
+    """TD with a gradient correction: w ← w + αρ (δx − γ (u·x) x′), u ← u + βρ (δ − u·x) x."""
     return _OffPolicy(problem, approximator, alpha, options).gradient("TDC", TDC, beta, gamma)
 
 
@@ -177,5 +177,5 @@ def gtd2(
     gamma: float = 1.0,
     **options: Unpack[Sampling],
 ) -> Run:
-    """Descend the projected Bellman error: w ← w + αρ (h·x)(x − γx′), with h as in TDC."""
+    """Descend the projected Bellman error: w ← w + αρ (u·x)(x − γx′), with u as in TDC."""
     return _OffPolicy(problem, approximator, alpha, options).gradient("GTD2", GTD2, beta, gamma)

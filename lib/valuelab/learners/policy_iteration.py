@@ -4,6 +4,7 @@ Evaluate the greedy policy π by LSTD on q̂, with A = Σ x(S, A) (x(S, A) − �
 b = Σ x(S, A) R; make π greedy again; repeat. The same steps serve every π, whoever took them.
 """
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any, Unpack
 
@@ -11,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from valuelab.approximators.blas import one_blas_thread
 from valuelab.approximators.features import Features
 from valuelab.learners.batch import Gathering, Source, by_action, gather, require_endings
 from valuelab.learners.driver import first_weights
@@ -22,6 +24,7 @@ from valuelab.status import working
 from valuelab.validation import fraction, whole
 
 _TIE = 1e-9  # values that differ by this fraction of their size are equal but for rounding
+_WORTH_SHARING = 1000  # weights; with fewer, a second core slows the solving down
 
 
 @dataclass(repr=False, eq=False)
@@ -86,7 +89,8 @@ def lspi(
 
     kept, changes = [first.reshape(count, size)], list[int]()
     policy = [(x_next @ kept[0].T).argmax(axis=1) for _, x_next in pairs]
-    with working("LSPI") as bar:
+    cores = nullcontext if q.size > _WORTH_SHARING else one_blas_thread
+    with working("LSPI") as bar, cores():
         while len(changes) < iterations and changes[-1:] != [0]:
             A_policy = A.copy()
             for action, (x, x_next) in enumerate(pairs):

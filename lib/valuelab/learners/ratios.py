@@ -3,7 +3,7 @@
 import numpy as np
 
 from valuelab.approximators.protocol import Encoded
-from valuelab.compiling import compilable
+from valuelab.compiling import apart, compilable
 from valuelab.policies import Policy
 from valuelab.problems.protocol import State
 
@@ -25,7 +25,7 @@ class Behaviour:
 
     def __init__(self, acting: Policy, target: Policy, actions: int) -> None:
         self.acting, self.target, self.on_policy = acting, target, acting is target
-        self.rho = np.ones(actions)
+        self.rho = apart(np.ones(actions))
 
     def probabilities(self, state: State, x: Encoded) -> np.ndarray:
         b = self.acting.probabilities(state, x)

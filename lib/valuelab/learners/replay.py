@@ -44,7 +44,7 @@ def _replay(
 ) -> None:
     x, x_next = task.buffers
     while task.unfinished():
-        task.tally["begun"] += 1  # to the task, a pass is an episode
+        task.begin()
         if shuffle:
             _shuffle(order, rng)
         for first in range(0, len(order), batch):
@@ -57,8 +57,7 @@ def _replay(
                 q.encode(data.states[row], x)
                 total.add(q, w, x, 0, target - q.value(w, x, 0))
             total.spend(w, task.alpha() / batch, 0.0)  # a short last batch counts for less
-        task.tally["episodes"] += 1
-        task.tally["steps"] += len(order)
+        task.end_pass(len(order))
 
 
 def replayed_td(
@@ -86,7 +85,6 @@ def replayed_td(
     settings = Options(episodes=passes, record_every=record_every, weights=weights, seed=rng)
     settings |= {"progress": options.get("progress"), "warn": options.get("warn", True)}
     training = Training(recording, approximator, "v", alpha, settings)
-    tally = training.task.tally
-    tally["scale"] = max(tally["scale"], np.abs(data.rewards).max())
+    training.task.expect(data.rewards)
     parts = recording, np.arange(len(data)), Trace(training.q), min(batch, len(data)), bool(shuffle)
     return replace(training.run(_replay, *parts, gamma=gamma), **vars(data.episodes()))

@@ -1,13 +1,11 @@
 """Solving Aw = b, also where features are unused, redundant, or of very different sizes."""
 
-from concurrent.futures import ThreadPoolExecutor, wait
-
 import numpy as np
 from scipy.linalg import lapack
 
 from valuelab.approximators.linear import Linear, require_linear
 from valuelab.approximators.protocol import Approximator
-from valuelab.status import working
+from valuelab.status import interruptibly, working
 from valuelab.validation import affordable, positive
 
 MAX_WEIGHTS = 5_000
@@ -46,13 +44,8 @@ def solve(A: np.ndarray, b: np.ndarray, ridge: float) -> np.ndarray:
     if len(used) <= _QUICK:
         w[used] = _shortest(system, b[used])
         return w
-    pool = ThreadPoolExecutor(1)  # LAPACK cannot be interrupted, but waiting for it can
-    job = pool.submit(_shortest, system, b[used])
-    pool.shutdown(wait=False)
-    with working(f"Solving {len(used):,} equations") as report:
-        while not wait([job], timeout=0.1).done:
-            report(0.0)
-    w[used] = job.result()
+    with working(f"Solving {len(used):,} equations") as report:  # LAPACK heeds no interrupt
+        w[used] = interruptibly(lambda: _shortest(system, b[used]), lambda: report(0.0))
     return w
 
 

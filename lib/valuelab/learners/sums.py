@@ -3,7 +3,7 @@
 import numpy as np
 
 from valuelab.approximators.linear import Active
-from valuelab.compiling import Callback, compilable, jitable
+from valuelab.compiling import Callback, apart, compilable, jitable
 from valuelab.learners.solving import solve
 from valuelab.learners.trace import Trace
 
@@ -21,10 +21,10 @@ class Sums:
     solve: Callback
 
     def __init__(self, w: np.ndarray, ridge: float, recursive: bool) -> None:
-        self.columns, self.b = columns, b = np.zeros((len(w), len(w))), np.zeros(len(w))
-        self.inverse = np.eye(len(w)) / ridge if recursive else np.zeros((0, 0))
-        self.gain, self.row = np.empty(len(w)), np.empty(len(w))
-        self.terminations = np.zeros(1, np.int64)
+        self.columns, self.b = columns, b = apart((np.zeros((len(w), len(w))), np.zeros(len(w))))
+        self.inverse = apart(np.eye(len(w)) / ridge if recursive else np.zeros((0, 0)))
+        self.gain, self.row = apart((np.empty(len(w)), np.empty(len(w))))
+        self.terminations = apart(np.zeros(1, np.int64))
 
         def update(_: int) -> float:
             if not recursive:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from valuelab.compiling import compilable
+from valuelab.compiling import apart, compilable
 from valuelab.validation import whole
 
 
@@ -15,7 +15,7 @@ class TargetNetwork:
 
     def __init__(self, w: np.ndarray, every: int) -> None:
         self.every = whole("target_every", every)
-        self.w = w if self.every == 1 else w.copy()
+        self.w = w if self.every == 1 else apart(w.copy())
 
     def follow(self, w: np.ndarray, updates: int) -> None:
         """Copy the weights, if that is due after so many updates."""

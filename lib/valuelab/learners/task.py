@@ -1,5 +1,6 @@
 """A problem as a learner meets it: with a budget, a time limit, and someone keeping count."""
 
+import threading
 import time
 from collections.abc import Callable
 from typing import TypedDict
@@ -78,7 +79,10 @@ class Task:
         self.log, self.logs = np.empty((4096, 2)), list[np.ndarray]()
         self.tally = compiling.apart(np.zeros(1, _TALLY))[0]
         self.tally["last_step"], self.tally["scale"] = self.steps, np.abs(self.w).max(initial=1)
-        self.interval, self.reported = 1, time.monotonic()
+        # Only the main thread can be interrupted. A sweep's threads lose more by early reports,
+        # each of which waits for the interpreter, than by one that comes late.
+        self.interval = 1 if threading.current_thread() is threading.main_thread() else 20_000
+        self.tally["until_report"], self.reported = self.interval - 1, time.monotonic()
 
     def unfinished(self) -> bool:
         """Is there budget for another episode?"""
@@ -87,9 +91,23 @@ class Task:
         return tally["episodes"] < self.episodes and tally["steps"] < tally["last_step"]
 
     def reset(self, rng: np.random.Generator) -> State:
+        self.begin()
+        return self.problem.reset(rng)
+
+    def begin(self) -> None:
+        """Begin an episode, or a pass over a model or over stored steps, which counts as one."""
         self.tally["length"], self.tally["earned"] = 0, 0.0
         self.tally["begun"] += 1
-        return self.problem.reset(rng)
+
+    def end_pass(self, steps: int) -> None:
+        """Count a pass as so many steps, and look for divergence before the next."""
+        self.tally["episodes"] += 1
+        self.tally["steps"] += steps
+        self.tally["next_scan"] = self.tally["steps"]
+
+    def expect(self, rewards: np.ndarray) -> None:
+        """Judge divergence against these rewards too, since a pass does not `step` through them."""
+        self.tally["scale"] = np.abs(rewards).max(initial=self.tally["scale"])
 
     def step(self, state: State, action: int, rng: np.random.Generator) -> Outcome:
         """Take a step. The time limit, the end of the budget and divergence all truncate."""
@@ -123,9 +141,9 @@ class Task:
         """End the run early."""
         self.tally["last_step"] = 0
 
-    def pulse(self) -> None:
-        """Count a piece of work, and now and then let Python show progress or be interrupted."""
-        self.tally["until_report"] -= 1
+    def pulse(self, work: int = 1) -> None:
+        """Count pieces of work, and now and then let Python show progress or be interrupted."""
+        self.tally["until_report"] -= work
         if self.tally["until_report"] < 0:
             self.tally["until_report"] = call_python(self.report, 0)
 
@@ -176,4 +194,5 @@ def _time_limit(problem: AnyProblem, given: dict[str, int]) -> int:
     own = getattr(problem, "max_steps", None) if not hasattr(problem, "spec") else None
     limits = [limit for limit in (own, given.get("max_steps")) if limit]
     endless = getattr(problem, "continuing", False) and "steps" in given
-    return min(limits, default=_NEVER if endless else MAX_STEPS)
+    wrapped = getattr(getattr(problem, "spec", None), "max_episode_steps", None) or 0
+    return min(limits, default=_NEVER if endless else max(MAX_STEPS, wrapped))

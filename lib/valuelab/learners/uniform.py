@@ -7,10 +7,10 @@ import numpy as np
 from gymnasium.spaces import Discrete
 from numpy.random import Generator
 
-from valuelab.compiling import jitable, run
+from valuelab.compiling import is_compilable, jitable, run
 from valuelab.learners.task import Seed
 from valuelab.problems.finite import FiniteProblem
-from valuelab.problems.protocol import Problem, actions, dimensions, observations
+from valuelab.problems.protocol import Problem, actions, dimensions, limits, observations
 from valuelab.status import working
 from valuelab.validation import affordable, whole
 
@@ -31,13 +31,24 @@ def _hold(problem: Any, rng: Generator, hold: int, table: np.ndarray) -> None:
                 break
 
 
+class _Flat:
+    """A user's problem, which may give a state as a bare number."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+
+    def step(self, state: np.ndarray, action: int, rng: Generator) -> tuple:
+        after, *rest = self.problem.step(state, action, rng)
+        return np.ravel(after), *rest
+
+
 def _draw(problem: Problem, count: int, rng: Generator) -> np.ndarray:
     space = observations(problem)
     if isinstance(problem, FiniteProblem):
         return rng.choice(problem.observations[~problem.terminal], (count, 1))
     if isinstance(space, Discrete):
         return space.start + rng.integers(space.n, size=(count, 1))
-    if not (np.maximum(abs(space.low), abs(space.high)) < 1e30).all():
+    if not np.isfinite(limits(space)).all():
         raise ValueError(f"States cannot be drawn uniformly from the unbounded {space}.")
     return rng.uniform(space.low.ravel(), space.high.ravel(), (count, dimensions(space)))
 
@@ -55,10 +66,11 @@ def try_everywhere(problem: Problem, states: int, hold: int, seed: Seed) -> tupl
         raise ValueError(f"hold is {hold}. Choose at most {_SLICE:,}.")
     affordable(states * int(choices.n) * 6 * (width + 2), "This many transitions", "Draw fewer.")
     starts = np.repeat(_draw(problem, states, rng), choices.n, axis=0)
-    taken = np.tile(np.arange(choices.n), states)
+    taken = np.tile(choices.start + np.arange(choices.n), states)
     table = np.column_stack([starts, taken, np.zeros((len(starts), 2))])
+    stepped = problem if is_compilable(problem) else _Flat(problem)
     with working("Sampling") as report:
         for row in range(0, len(table), rows := _SLICE // hold):
-            run(_hold, problem, rng, hold, table[row : row + rows])
+            run(_hold, stepped, rng, hold, table[row : row + rows])
             report(row / len(table))
-    return starts, taken + choices.start, table[:, -2], table[:, :-3], table[:, -1]
+    return starts, taken, table[:, -2], table[:, :-3], table[:, -1]

@@ -12,6 +12,7 @@ from valuelab.learners.driver import Training
 from valuelab.learners.playing import evaluate
 from valuelab.learners.run import Run
 from valuelab.policies import Greedy
+from valuelab.problems.copies import require_copyable
 from valuelab.problems.protocol import actions
 from valuelab.validation import whole
 
@@ -44,7 +45,9 @@ class Validator:
         self.every = usual if every is None else whole("validate_every", every)
         episodes = whole("validation_episodes", episodes)
         task, rng = training.task, np.random.default_rng(training.rng.integers(2**63))
-        problem = copy.deepcopy(training.problem) if wanted else training.problem
+        problem = training.problem
+        if wanted:
+            require_copyable(problem)
         policy = Greedy(training.approximator, training.w, actions(problem))  # follows w
         self.goal = goal = math.inf if stop_at is None else stop_at
         self.scores = scores = list[float]()
@@ -54,7 +57,7 @@ class Validator:
                 return True  # the run reports its divergence
             done = max(steps / task.steps, task.tally["episodes"] / task.episodes)
             played = evaluate(
-                problem,
+                copy.deepcopy(problem),  # as it is now: a wrapper may have gathered statistics
                 policy,
                 episodes=episodes,
                 seed=rng,

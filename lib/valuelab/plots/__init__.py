@@ -1,18 +1,8 @@
-"""Drawing: one theme, and functions that draw on given axes."""
+"""Drawing: one theme, and functions that draw on given axes.
 
-from valuelab.plots.curves import band
-from valuelab.plots.theme import BLUE, COLOURS, EXACT, GREEN, GREY, ORANGE, PINK, RED, SKY, shades
+The names in __init__.pyi are imported when first used, so a progress bar needs no matplotlib.
+"""
 
-__all__ = [
-    "BLUE",
-    "COLOURS",
-    "EXACT",
-    "GREEN",
-    "GREY",
-    "ORANGE",
-    "PINK",
-    "RED",
-    "SKY",
-    "band",
-    "shades",
-]
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -9,6 +9,7 @@ from matplotlib.colors import ListedColormap
 from numpy.typing import ArrayLike
 
 from valuelab import exact
+from valuelab.plots.counterexamples import weight_name
 from valuelab.plots.curves import band
 from valuelab.plots.theme import BLUE, COLOURS, EXACT, GREEN, GREY, ORANGE, RED, SKY, shades
 from valuelab.problems.examples import BoyanChain, ChainWalk
@@ -39,10 +40,10 @@ def values(ax: Axes, chain: BoyanChain, w: ArrayLike, label: str, **style: Any) 
     ax.plot(chain.observations[1:], chain.features[1:] @ w, label=label, **style)
 
 
-def truth(ax: Axes, chain: BoyanChain, title: str) -> None:
-    """Finish a picture of `values` with the exact ones, labels and a legend."""
+def truth(ax: Axes, chain: BoyanChain, title: str, **style: Any) -> None:
+    """Finish a picture of `values` with the true ones, labels and a legend."""
     s = chain.observations[1:]
-    ax.plot(s, exact.values(chain)[1:], label="exact", **EXACT)
+    ax.plot(s, exact.values(chain)[1:], label="true values", **EXACT | style)
     ax.set(xlim=(s[-1] + 0.4, 0.6), xlabel="state", ylabel="value", title=title)
     ax.legend(loc="lower right")
 
@@ -50,9 +51,10 @@ def truth(ax: Axes, chain: BoyanChain, title: str) -> None:
 def weights(ax: Axes, path: ArrayLike, solved: np.ndarray, **labels: str) -> None:
     """Draw each weight through time, and LSTD's solution for it."""
     for k, (line, colour) in enumerate(zip(np.transpose(path), shades(len(solved)), strict=True)):
-        ax.plot(line.clip(-1e3, 1e3), color=colour, label=f"w[{k}]")
+        ax.plot(line.clip(-1e3, 1e3), color=colour, label=weight_name(k + 1))
         ax.axhline(solved[k], label="batch LSTD" if k == len(solved) - 1 else None, **EXACT)
     ax.set(ylabel="weight", ylim=(-32, 6), **labels)
+    ax.xaxis.set_major_formatter("{x:,g}")
     ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
 
 
@@ -72,16 +74,14 @@ def policies(ax: Axes, walk: ChainWalk, actions: ArrayLike) -> None:
     ax.set(xticks=_some(s), yticks=range(0, len(rows), 1 + len(rows) // 7), ylim=(extent[2], -1.6))
 
 
-def action_values(
-    ax: Axes, walk: ChainWalk, q: np.ndarray, policy: ArrayLike, gamma: float = 0.9
-) -> None:
-    """Draw q̂, with a column for each action, beside the exact action values of `policy`."""
-    s, true = walk.observations, exact.action_values(walk, gamma=gamma, policy=policy)
+def action_values(ax: Axes, walk: ChainWalk, q: np.ndarray, policy: ArrayLike) -> None:
+    """Draw q̂, with a column for each action, beside the true values of `policy` at γ = 0.9."""
+    s, true = walk.observations, exact.action_values(walk, gamma=0.9, policy=policy)
     for column, label, marker, colour in zip(
         q.T, ["left", "right"], "<>", [BLUE, ORANGE], strict=True
     ):
         ax.plot(s, column, marker=marker, color=colour, label=label)
-    ax.plot(s, true, **EXACT)[0].set_label("exact")
+    ax.plot(s, true, **EXACT)[0].set_label("true values")
     ax.set(xlabel="state", ylabel="action value", xticks=_some(s))
     ax.margins(y=0.3)
     ax.legend(ncols=3, loc="lower center")
@@ -118,4 +118,6 @@ def ablation(axes: Sequence[Axes], steps: np.ndarray, scores: Mapping, estimates
     right.set(xlabel="step", ylabel="max q̂ of the upright pole", yscale="log", ylim=(0.5, None))
     right.set_title("The value: each run, and the median")
     right.yaxis.set_major_formatter("{x:,.0f}")
+    for ax in axes:
+        ax.xaxis.set_major_formatter("{x:,g}")
     right.legend(loc="upper left")

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from valuelab.experiments.curves import Curve, interval
 from valuelab.learners.run import Episodes
-from valuelab.plots.theme import COLOURS, blank
+from valuelab.plots.theme import COLOURS, use_style
 from valuelab.validation import whole
 
 _MEASURES = {"returns": "return of the episode", "lengths": "steps in the episode", "<lambda>": ""}
@@ -45,15 +45,15 @@ def plot(
     if ax is None:
         from matplotlib import pyplot  # so that a script can call plt.show()
 
-        size = blank((7.5, 3.7)).get_size_inches()
-        ax = pyplot.figure(figsize=size, layout="constrained").subplots()
+        use_style()
+        ax = pyplot.figure(figsize=(7.5, 3.7), layout="constrained").subplots()
     if any(curve.values.ndim == 1 and len(curve.values) for curve in curves):
         _against_setting(ax, curves, colours)
     else:
         _against_time(ax, curves, whole("smooth", smooth), colours)
-    ax.set(
-        **{"ylabel": _MEASURES.get(curves[0].measure, curves[0].measure.replace("_", " "))} | labels
-    )
+    measure = curves[0].measure
+    ax.set_ylabel(_MEASURES.get(measure, measure.replace("_", " ")))
+    ax.set(**labels)
     if ax.get_yscale() == "log":  # plain numbers read better than powers of ten
         ax.yaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), major_formatter="{x:,g}")
         ax.yaxis.set_minor_formatter("")

@@ -34,7 +34,7 @@ def replays(values: Mapping[int, np.ndarray], title: str) -> Figure:
     for (count, along), colour in zip(values.items(), shades(len(values)), strict=True):
         to_go = np.arange(len(along), 0, -1)
         ax.plot(to_go, along, color=colour, label=count)
-    ax.plot(to_go, -to_go, label="exact", **EXACT)
+    ax.plot(to_go, -to_go, label="true values", **EXACT)
     ax.set(xlabel="steps to the flag", ylabel="q̂ of the action taken", xlim=(len(to_go), 0))
     ax.set_title(title)
     ax.legend(title="replays", loc="upper left", bbox_to_anchor=(1, 1))

@@ -12,55 +12,47 @@ from valuelab.approximators.features import Features
 from valuelab.experiments.curves import interval
 from valuelab.learners.run import Run
 from valuelab.plots.curves import band
-from valuelab.plots.theme import BLUE, COLOURS, EXACT, GREEN, GREY, INDIGO, ORANGE, PINK, shades
+from valuelab.plots.diagrams import arrow, label, stage, state
+from valuelab.plots.theme import BLUE, COLOURS, EXACT, GREEN, GREY, INDIGO, PINK, shades
 from valuelab.problems.random_walk import RandomWalk
 
-_ARROW = {"arrowstyle": "-|>", "color": "black", "shrinkA": 23, "shrinkB": 23, "linewidth": 1.4}
-_CENTRED: dict[str, Any] = {"ha": "center", "va": "center"}
-
-
-def _states(ax: Axes, places: Mapping[str, tuple[float, float]]) -> None:
-    x, y = np.transpose(list(places.values()))
-    ax.scatter(x, y, s=1700, color="#d5e9f7", edgecolor=BLUE)
-    for name, place in places.items():
-        ax.text(*place, name, **_CENTRED)
-    ax.set_axis_off()
-
-
-def _arrow(ax: Axes, start: tuple, end: tuple, bend: float = 0, **style: Any) -> None:
-    ax.annotate("", end, start, arrowprops=_ARROW | {"connectionstyle": f"arc3,rad={bend}"} | style)
+VIEWS = {"offline λ-return": PINK, "TD(λ)": COLOURS["TD(λ)"], "true online TD(λ)": INDIGO}
 
 
 def loop(ax: Axes) -> None:
-    """Draw the loop of three states, with its features. It suits axes of 7.5 by 2.6 inches."""
-    _states(ax, {"0": (0, 0), "1": (1, 0), "2": (2, 0)})
-    for start, end, bend in [(0, 1, 0), (1, 2, 0), (2, 0, 0.3)]:
-        _arrow(ax, (start, 0), (end, 0), bend)
-    _arrow(ax, (-0.12, 0.13), (-0.12, -0.13), 2.6, shrinkA=0, shrinkB=0)
-    for x, y in [(-0.62, 0), (0.5, 0)]:
-        ax.text(x, y, "chance ½\npays 3", linespacing=1.8, **_CENTRED)
-    for state, features in enumerate(["(1, 0)", "(0, 1)", "(1, 1)"]):
-        ax.text(state, -0.5, f"x = {features}", color=BLUE, **_CENTRED)
-    ax.set(xlim=(-0.9, 2.4), ylim=(-0.7, 1), title="The loop: three states, two features")
+    """Draw the loop of three states, with its features."""
+    stage(ax, (-2.1, 4.7), (-0.95, 1.2))
+    states = [state(ax, (2 * s, 0), str(s), radius=0.4, size=14) for s in range(3)]
+    for start, end, bend in [(0, 1, 0), (1, 2, 0), (2, 0, 0.45)]:
+        arrow(ax, states[start], states[end], bend)
+    arrow(ax, (-0.3, 0.25), (-0.3, -0.25), 2.4)
+    for across in (-1.45, 1):
+        label(ax, (across, 0.17), "chance ½")
+        label(ax, (across, -0.17), "pays 3")
+    for s, features in enumerate(["(1, 0)", "(0, 1)", "(1, 1)"]):
+        label(ax, (2 * s, -0.7), f"x = {features}", BLUE)
+    ax.set_title("The loop: three states, two features")
 
 
 def fork(ax: Axes) -> None:
     """Draw the problem in which a coin decides between winning and losing."""
-    _states(ax, {"fork": (0, 0), "win": (1, 1), "lose": (1, -1), "end": (2, 0)})
-    for y, pay in [(1, "pays 1"), (-1, "pays 0")]:
-        _arrow(ax, (0, 0), (1, y))
-        _arrow(ax, (1, y), (2, 0))
-        ax.text(0.35, 0.65 * y, "½", **_CENTRED)
-        ax.text(1.75, 0.68 * y, pay, **_CENTRED)
-    ax.set(xlim=(-0.4, 2.4), ylim=(-1.4, 1.4), title="The fork")
+    stage(ax, (-0.4, 3.4), (-1.45, 1.45))
+    first, last = state(ax, (0, 0), "fork", radius=0.33), state(ax, (2.8, 0), "end", radius=0.33)
+    for height, name, pay in [(1, "win", "pays 1"), (-1, "lose", "pays 0")]:
+        middle = state(ax, (1.4, height), name, radius=0.33)
+        arrow(ax, first, middle)
+        arrow(ax, middle, last)
+        label(ax, (0.55, 0.65 * height), "½")
+        label(ax, (2.4, 0.7 * height), pay)
+    ax.set_title("The fork")
 
 
 def fork_values(ax: Axes, learned: Mapping[str, np.ndarray], limits: ArrayLike) -> None:
     """Draw what the semi-gradient and the full gradient learned there, under their exact limits."""
     places = np.arange(3) + np.array([[-0.19], [0.19]])
     colours = BLUE, COLOURS["full gradient"]
-    for (label, values), x, colour in zip(learned.items(), places, colours, strict=True):
-        ax.bar(x, np.nan_to_num(values).clip(-2, 2), 0.34, label=label, color=colour, alpha=0.7)
+    for (name, values), x, colour in zip(learned.items(), places, colours, strict=True):
+        ax.bar(x, np.nan_to_num(values).clip(-2, 2), 0.34, label=name, color=colour, alpha=0.7)
     x = places.ravel()
     ax.hlines(np.ravel(limits), x - 0.18, x + 0.18, label="exact limit of the rule", **EXACT)
     ax.set_xticks(range(3), ["fork (true: 0.5)", "win (true: 1)", "lose (true: 0)"])
@@ -72,6 +64,7 @@ def walk_values(ax: Axes, walk: RandomWalk, title: str) -> None:
     """Prepare axes for values of the walk, and draw the true ones."""
     ax.plot(walk.observations, exact.values(walk), color=GREY, linewidth=1.2, label="true values")
     ax.set(xlabel="state", ylabel="value", ylim=(-1, 1), title=title)
+    ax.xaxis.set_major_formatter("{x:,g}")
 
 
 def staircase(ax: Axes, walk: RandomWalk, weights: ArrayLike, **style: Any) -> None:
@@ -101,9 +94,9 @@ def bowl(ax: Axes, error: Callable[[np.ndarray], ArrayLike], run: Run, title: st
     rings = ax.contourf(*grid, depth, 12, cmap="Greys", alpha=0.45)
     ax.contour(rings, colors=GREY, linewidths=0.6)
     ax.plot(*run.snapshots.T, color=BLUE, label="one run of TD")
-    ax.plot(*run.snapshots[0], "o", color=ORANGE, markersize=9, label="start: the best fit")
+    ax.plot(*run.snapshots[0], "D", color=GREY, markersize=9, label="start: the best fit")
     ax.plot(*run.weights, "o", color=BLUE, markersize=9, label="end")
-    ax.set(xlabel="w[0]", ylabel="w[1]", title=title)
+    ax.set(xlabel="w₁", ylabel="w₂", title=title)
     ax.legend(loc="lower right", title="lighter is lower")
 
 
@@ -132,16 +125,15 @@ def by_lambda(
     """Draw against λ the errors of learners' `ends`, and the outer weights that one `reached`."""
     fine = np.linspace(0, 1, 21)
     limits = np.array([exact.td_fixed_point(walk, groups, lam=lam) for lam in fine])
-    left.plot(fine, exact.rms_error(walk, groups, limits), label="exact", **EXACT)
-    for k, (label, weights) in enumerate(ends.items()):
+    left.plot(fine, exact.rms_error(walk, groups, limits), label="fixed point", **EXACT)
+    for k, (name, weights) in enumerate(ends.items()):
         rows = exact.rms_error(walk, groups, weights).T
         mean, x = rows.mean(axis=0), np.add(lams, 0.02 * (k - 1))
-        style: dict[str, Any] = {"color": [PINK, GREEN, INDIGO][k], "label": label}
-        left.errorbar(x, mean, mean - interval(rows)[0], fmt="o", **style)
+        left.errorbar(x, mean, mean - interval(rows)[0], fmt="o", color=VIEWS[name], label=name)
     left.set(xlabel="λ", ylabel="√VE", ylim=(0.04, 0.15), title="λ moves the fixed point")
     left.legend(title=f"mean of {len(rows)} runs, 95% interval", loc="upper right")
 
-    right.plot(fine, limits, label=["exact", *[None] * (groups.size - 1)], **EXACT)
+    right.plot(fine, limits, label=["fixed point", *[None] * (groups.size - 1)], **EXACT)
     x, learned = np.repeat(list(reached), groups.size), np.clip(list(reached.values()), -10, 10)
     right.plot(x, learned.ravel(), "o", color=GREEN, label=whose)
     right.set(xlabel="λ", ylabel="weight", ylim=(-0.95, 1.3), title="The ten weights spread out")

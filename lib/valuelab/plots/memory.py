@@ -55,10 +55,10 @@ def average_and_sums(
     for (n, values), colour in zip(sums.items(), shades(len(sums)), strict=True):
         right.plot(grid, values, color=colour, label=f"n = {n}")
     for ax, title in [(left, "The average, near and far"), (right, "The plain sum grows with n")]:
-        ax.plot(grid, v, label="exact", **EXACT)
+        ax.plot(grid, v, label="true values", **EXACT)
         ax.set(xlabel="state", ylabel="value", title=title)
     left.legend(loc="lower right")
-    right.legend(loc="lower left")
+    right.legend(loc="upper center")
     return fig
 
 
@@ -88,10 +88,12 @@ def edge_bias(v: np.ndarray, queries: np.ndarray, estimates: Mapping[str, np.nda
     for (name, values), colour in zip(estimates.items(), [ORANGE, BLUE], strict=True):
         left.plot(queries, values, color=colour, label=name)
         right.plot(queries, values - np.interp(queries, states, v), color=colour)
-    left.plot(states, v, label="exact", **EXACT)
+    left.plot(states, v, label="true values", **EXACT)
     right.axhline(0, **EXACT)
     left.set(xlabel="state", ylabel="value", title="From examples without noise")
-    right.set(xlabel="state", ylabel="estimate − exact", title="The bias")
+    right.set(xlabel="state", ylabel="estimate − true value", title="The bias")
+    for ax in (left, right):
+        ax.xaxis.set_major_formatter("{x:,g}")
     fig.legend(loc="outside lower center", ncols=3)
     return fig
 

@@ -14,6 +14,7 @@ from valuelab.problems.mountain_car import GOAL, LEFT, TOP_SPEED
 
 ACTIONS = {"reverse": BLUE, "coast": "#dddddd", "forward": ORANGE}
 _EXTENT = (LEFT, GOAL, -TOP_SPEED, TOP_SPEED)
+_POSITIONS = [-1, -0.5, 0, 0.5]
 
 
 def _height(position: Any) -> Any:
@@ -43,9 +44,8 @@ def hill(ax: Axes, position: float = -0.5, action: int = 1) -> None:
             color=colour,
             transform=on_track,
         )
-    ax.set(
-        xlim=(LEFT - 0.12, 0.66), ylim=(-0.45, 0.6), aspect="equal", yticks=[], xlabel="position"
-    )
+    ax.set(xlim=(LEFT - 0.12, 0.66), ylim=(-0.45, 0.6), aspect="equal")
+    ax.set(xlabel="position", xticks=_POSITIONS, yticks=[])
     ax.spines["left"].set_visible(False)
 
 
@@ -60,7 +60,7 @@ def plane(ax: Axes, values: np.ndarray, **style: Any) -> Any:
     image = ax.imshow(
         values, origin="lower", extent=_EXTENT, aspect="auto", interpolation="nearest", **style
     )
-    ax.set(xlabel="position", ylabel="velocity", xticks=[-1, -0.5, 0, 0.5], yticks=[-0.05, 0, 0.05])
+    ax.set(xlabel="position", ylabel="velocity", xticks=_POSITIONS, yticks=[-0.05, 0, 0.05])
     return image
 
 
@@ -69,6 +69,7 @@ def policy_map(ax: Axes, run: Run) -> None:
     q = run.q(state_grid())
     best = np.ma.masked_where((q == 0).all(axis=-1), q.argmax(axis=-1))
     plane(ax, best, cmap=ListedColormap(list(ACTIONS.values())), vmin=0, vmax=2)
+    ax.set_ylim(-0.088, TOP_SPEED)  # room for the legend, under the map
     keys = [Patch(color=colour, label=name) for name, colour in ACTIONS.items()]
     ax.legend(
         handles=keys,

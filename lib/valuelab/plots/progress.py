@@ -8,6 +8,15 @@ _lock = threading.Lock()  # a sweep's threads report too
 _open: list[Any] = []
 
 
+def close_widget(widget: Any) -> None:
+    """Close a widget with its children, layout and style. ipywidgets keeps each until then."""
+    for child in getattr(widget, "children", ()):
+        close_widget(child)
+    for name in {"layout", "style"} & {*widget.keys}:
+        getattr(widget, name).close()
+    widget.close()
+
+
 class _NotebookBar:
     def __init__(self) -> None:
         import ipywidgets
@@ -24,8 +33,7 @@ class _NotebookBar:
 
     def close(self) -> None:
         self.handle.update({}, raw=True)
-        for widget in (self.box, self.bar, self.label):
-            widget.close()
+        close_widget(self.box)
 
 
 class _TerminalBar:

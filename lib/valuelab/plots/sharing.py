@@ -20,7 +20,7 @@ def fit(ax: Axes, contest: Any, fitted: np.ndarray, title: str) -> None:
     ax.plot(contest.states, contest.targets, ".", color=GREY, alpha=faint, markeredgewidth=0)
     ax.plot([], [], ".", color=GREY, label="examples")
     ax.plot(fitted, color=BLUE, label="fit")
-    ax.plot(contest.truth, label="truth", **EXACT)
+    ax.plot(contest.truth, label="true values", **EXACT)
     reach = max(1.8, np.abs(contest.targets).max())
     ax.set(title=title, xlabel="state", ylabel="value", ylim=(-1.05 * reach, 1.45 * reach))
     ax.legend(loc="upper center", ncols=3, borderaxespad=0)
@@ -50,7 +50,7 @@ def tilings(ax: Axes, coding: TileCoding, state: ArrayLike) -> None:
     """Draw the grids of a tile coding of the unit square, and a state's tile in each."""
     width, shifts = 1 / coding.tiles, coding.offsets.T
     for shift, colour in zip(shifts, shades(len(shifts)), strict=True):
-        across, up = ((np.arange(coding.tiles[d] + 1) - shift[d]) * width[d] for d in (0, 1))
+        across, up = ((np.arange(coding.tiles[j] + 1) - shift[j]) * width[j] for j in (0, 1))
         cuts = [[(x, 0), (x, 1)] for x in across] + [[(0, y), (1, y)] for y in up]
         ax.add_collection(LineCollection(cuts, colors=[colour], linewidths=0.7, alpha=0.4))
         corner = (np.floor(state * coding.tiles + shift) - shift) * width
@@ -67,13 +67,13 @@ def footprint(ax: Axes, coding: TileCoding, state: ArrayLike) -> None:
     _mark(ax, state)
 
 
-def corridor(ax: Axes, z: np.ndarray, fitted: ArrayLike, exact: np.ndarray, title: str) -> None:
+def corridor(ax: Axes, s: np.ndarray, fitted: ArrayLike, exact: np.ndarray, title: str) -> None:
     """Draw the fitted and the exact values of going left and right, each in a column."""
     left, right = np.transpose(fitted)
-    ax.plot(z, left, color=BLUE, linewidth=6, label="left")
-    ax.plot(z, right, color=ORANGE, linewidth=3, label="right")
-    ax.plot(z, exact, label=["exact", "_"], **EXACT)
-    ax.set(title=title, xlabel="z", ylabel="q̂", ylim=(-1.05, 0.3))
+    ax.plot(s, left, color=BLUE, linewidth=6, label="left")
+    ax.plot(s, right, color=ORANGE, linewidth=3, label="right")
+    ax.plot(s, exact, label=["true values", "_"], **EXACT)
+    ax.set(title=title, xlabel="state", ylabel="q̂", ylim=(-1.05, 0.3))
     ax.legend(loc="upper center", ncols=3)
 
 
@@ -82,5 +82,5 @@ def _mark(ax: Axes, state: ArrayLike) -> None:
 
 
 def _square(ax: Axes, title: str) -> None:
-    ax.set(title=title, xlabel="z₁", ylabel="z₂", xlim=(0, 1), ylim=(0, 1), aspect="equal")
-    ax.set(xticks=[0, 1], yticks=[0, 1])
+    ax.set(title=title, xlabel="s₁, scaled", ylabel="s₂, scaled", aspect="equal")
+    ax.set(xlim=(0, 1), ylim=(0, 1), xticks=[0, 1], yticks=[0, 1])

@@ -9,7 +9,7 @@ import numpy as np
 from cycler import cycler
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from PIL import Image
+from PIL import Image, ImageOps
 
 # Okabe and Ito's palette, and three of Paul Tol's colours.
 BLUE, ORANGE, GREEN, RED = "#0072b2", "#e69f00", "#009e73", "#d55e00"
@@ -33,6 +33,7 @@ _FAMILIES = {
 COLOURS = {name: colour for colour, names in _FAMILIES.items() for name in names}
 
 PIXELS_PER_INCH = 90  # on the page; pictures hold twice as many, for projectors
+MARGIN = 16  # pixels of white around a picture: on a dark page, its labels would touch the edge
 _STYLE: dict[Any, Any] = {
     "axes.prop_cycle": cycler(color=[BLUE, ORANGE, GREEN, RED, PINK, SKY, INDIGO, OLIVE, WINE]),
     "axes.spines.top": False,
@@ -56,9 +57,14 @@ def shades(count: int) -> np.ndarray:
     return matplotlib.colormaps["viridis"](np.linspace(0.85, 0, count))
 
 
+def use_style() -> None:
+    """Give the course's style to the figures that are made from now on."""
+    matplotlib.rcParams.update(_STYLE)
+
+
 def blank(size: tuple[float, float]) -> Figure:
     """Return an empty figure in the course's style, `size` inches large."""
-    matplotlib.rcParams.update(_STYLE)
+    use_style()
     return Figure(size, dpi=2 * PIXELS_PER_INCH, layout="constrained")
 
 
@@ -80,8 +86,8 @@ def png(drawn: Figure) -> bytes:
 
 def encode(canvas: FigureCanvasAgg, compression: int = 6) -> bytes:
     """Return what is on a canvas as a PNG file."""
-    file, pixels = io.BytesIO(), Image.fromarray(np.asarray(canvas.buffer_rgba()))
-    pixels.convert("RGB").save(file, "png", compress_level=compression)
+    file, pixels = io.BytesIO(), Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+    ImageOps.expand(pixels, MARGIN, "white").save(file, "png", compress_level=compression)
     return file.getvalue()
 
 

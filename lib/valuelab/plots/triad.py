@@ -1,4 +1,4 @@
-"""Pictures of the deadly triad: its three circles, its switches, weights and eigenvalues."""
+"""Pictures of the deadly triad: its circles, switches, weights, eigenvalues and errors."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -19,7 +19,7 @@ _CENTRED: dict[str, Any] = {"ha": "center", "va": "center"}
 _INGREDIENTS = [
     ("Approximation", "a table", "shared weights"),
     ("Bootstrapping", "whole returns", "TD targets"),
-    ("Off-policy", "values of b", "values of π"),
+    ("Off-policy", "its own policy", "another policy"),
 ]
 # Where each combination lies among the three circles.
 _REGIONS = {
@@ -70,15 +70,7 @@ def switches(ax: Axes, on: Sequence[bool], verdict: str, reason: str, colour: st
         ax.text(left + word, 0.29, state, size=11, weight="bold", color="white", **_CENTRED)
         ax.text(left + 1, 0.29, meanings[closed], size=12, color=ink, va="center")
     _rounded(ax, 7.83, 0.04, 2.55, 0.92, 0.1, colour)
-    ax.text(
-        9.105,
-        0.63,
-        verdict,
-        size=21 if len(verdict) < 10 else 19,
-        weight="bold",
-        color="white",
-        **_CENTRED,
-    )
+    ax.text(9.105, 0.63, verdict, size=19, weight="bold", color="white", **_CENTRED)
     ax.text(9.105, 0.25, reason, size=13, color="white", **_CENTRED)
 
 
@@ -98,6 +90,7 @@ def weights(ax: Axes, snapshots: ArrayLike, at: ArrayLike | None = None, width: 
         label = "w₁ … w₆" if k == 0 else weight_name(k + 1) if k >= 6 else None
         wide = 2 * width if k < 6 and np.allclose(rows[:, 0], rows[:, 1]) else width  # six as one
         ax.plot(np.arange(len(path)) if at is None else at, path, c=colour, label=label, lw=wide)
+    ax.xaxis.set_major_formatter("{x:,.0f}")
     ax.yaxis.set_major_formatter(lambda y, _: f"{y + 0.0:,g}".replace("-", "−"))
 
 
@@ -133,3 +126,28 @@ def eigenvalues(ax: Axes, values: np.ndarray, alpha: float) -> None:
         size = 23 if marker == "X" else 18
         ax.plot(value.real, value.imag, marker, markersize=size, mfc=face, mec=edge, mew=1.5)
         ax.text(value.real, value.imag - 0.15, note, size=12, **_CENTRED)
+
+
+def error_axis(ax: Axes) -> None:
+    """Give the axes a logarithmic scale for errors from 0.0001 to 10,000."""
+    ax.set(yscale="log", ylim=(1e-4, 1e4))
+    ax.set_yticks([1e-4, 0.01, 1, 100, 1e4], ["0.0001", "0.01", "1", "100", "10,000"])
+    ax.minorticks_off()
+
+
+def error_bar(ax: Axes, place: int, error: float, colour: str) -> None:
+    """Draw an error on an `error_axis`, as a bar with its size written on it."""
+    height = np.clip(error, 1.3e-4, 1e4)
+    ax.bar(place, height - 1e-4, 0.8, bottom=1e-4, color=colour)
+    if error > 1e4:
+        words = "over\n10,000"
+    elif error < 1e-4:
+        words = "≈ 0"
+    else:
+        rounded = float(f"{error:.2g}")
+        words = f"{rounded:,g}"
+    looks: dict[str, Any] = {"ha": "center", "size": 11, "weight": "bold"}
+    if error > 1e3:  # no room above the bar
+        ax.text(place, 0.7 * height, words, va="top", color="white", **looks)
+    else:
+        ax.text(place, 1.2 * height, words, va="bottom", **looks)

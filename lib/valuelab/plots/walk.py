@@ -35,6 +35,6 @@ def diagram(ax: Axes, problem: RandomWalk) -> None:
         box = {"boxstyle": "round", "color": colour}
         ax.text(x, 0, reward, ha="center", va="center", color="white", weight="bold", bbox=box)
         ax.text(x, -0.3, "end", ha="center", va="top")
-    ax.set(xlim=(1 - 2 * gap, n + 2 * gap), ylim=(-0.75, 1.05), xlabel="state", yticks=[])
+    ax.set(xlim=(1 - 3 * gap, n + 3 * gap), ylim=(-0.75, 1.05), xlabel="state", yticks=[])
     ax.set_xticks([1, start, n], [f"{state:,}" for state in (1, start, n)])
     ax.spines["left"].set_visible(False)

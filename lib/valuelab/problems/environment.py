@@ -4,15 +4,22 @@ from typing import Any
 
 import gymnasium
 
-from valuelab.problems.protocol import Problem, State, actions, as_observation, observations
+from valuelab.problems.protocol import (
+    Problem,
+    State,
+    actions,
+    as_observation,
+    observations,
+    require_steps,
+)
 
 
 class Environment(gymnasium.Env):
     """A problem behind gymnasium's `reset` and `step`, with the problem's own time limit."""
 
     def __init__(self, problem: Problem) -> None:
-        self.problem = problem
         self.observation_space, self.action_space = observations(problem), actions(problem)
+        self.problem = require_steps(problem)
         self.state: State | None = None
         self.steps = 0
 
@@ -32,11 +39,18 @@ class Environment(gymnasium.Env):
             self.state, int(action), self.np_random
         )
         self.state, self.steps = None if terminated else state, self.steps + 1
-        truncated = truncated or self.steps == getattr(self.problem, "max_steps", None)
+        if limit := getattr(self.problem, "max_steps", None):
+            truncated = truncated or self.steps >= limit
         observation = as_observation(observations(self), state)
         return observation, float(reward), bool(terminated), bool(truncated), {}
 
 
-def make(problem: str, render_mode: None = None, **settings: Any) -> Environment:
+def make(problem: str, render_mode: str | None = None, **settings: Any) -> Environment:
     """Build the problem at "module:Name" for `gymnasium.make`."""
-    return Environment(gymnasium.envs.registration.load_env_creator(problem)(**settings))  # type: ignore[arg-type]
+    if render_mode is not None:
+        raise ValueError(f"render_mode is {render_mode!r}, but nothing is drawn. Leave it out.")
+    if "max_steps" in settings:
+        raise ValueError("gymnasium.make calls the time limit max_episode_steps. Pass that.")
+    made: Any = gymnasium.envs.registration.load_env_creator(problem)(**settings)
+    made.max_steps = None  # gymnasium's TimeLimit takes over
+    return Environment(made)

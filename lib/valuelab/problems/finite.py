@@ -93,10 +93,8 @@ class FiniteProblem:
             return sparse.csr_array((x[kept], (source[kept], steps.col[kept])), (self.states,) * 2)
 
         R = self.rewards
-        return Chain(
-            matrix(chance), expected(R), self.start, expected(ends), matrix(chance * R),
-            expected(R**2),
-        )  # fmt: skip
+        paid, r2 = matrix(chance * R), expected(R**2)
+        return Chain(matrix(chance), expected(R), self.start, expected(ends), paid, r2)
 
     def lookahead(self, v: np.ndarray, gamma: float, rewards: bool = True) -> np.ndarray:
         """Return E[R + γ v(S′) | s, a], of shape (S, A). Terminal states are worth 0."""
@@ -113,7 +111,8 @@ class FiniteProblem:
 def require_finite(problem: object) -> FiniteProblem:
     """Refuse a problem whose model is not known."""
     if not isinstance(problem, FiniteProblem):
-        ours = isinstance(getattr(getattr(problem, "unwrapped", 0), "problem", 0), FiniteProblem)
+        env = getattr(problem, "unwrapped", None)
+        ours = isinstance(getattr(env, "problem", None), FiniteProblem)
         fix = "env.unwrapped.problem" if ours else "vl.RandomWalk() or vl.FiniteProblem(P, R)"
         raise TypeError(f"{problem!r} gives no exact model. Pass a finite problem such as {fix}.")
     return problem

@@ -4,6 +4,7 @@ Inside the library a *state* is a flat sequence of numbers, and actions count fr
 observation from a `Discrete` space is a state of one number.
 """
 
+import inspect
 import math
 from collections.abc import Sequence
 from typing import Any, Protocol
@@ -41,7 +42,10 @@ def _space(problem: object, name: str) -> Space:
         )
     if isinstance(problem, gymnasium.vector.VectorEnv):
         raise TypeError("This is a vector of environments. Pass one; vl.sweep makes many runs.")
-    return getattr(problem, name)
+    space = getattr(problem, name)
+    if isinstance(space, Discrete) and space.dtype != np.int64:  # or start + n might overflow
+        return Discrete(int(space.n), start=int(space.start))
+    return space
 
 
 def observations(problem: object) -> Box | Discrete:
@@ -50,7 +54,8 @@ def observations(problem: object) -> Box | Discrete:
     if not isinstance(space, (Box, Discrete)):
         raise ValueError(
             f"Observations must come from a Box or a Discrete space, not from {space}. "
-            "Wrap the environment in gymnasium.wrappers.FlattenObservation."
+            "Wrap the environment in gymnasium.wrappers.FlattenObservation, or for a table, in a "
+            "TransformObservation that gives each state a number."
         )
     return space
 
@@ -65,6 +70,28 @@ def actions(problem: object) -> Discrete:
             "actions to compare. Wrap it in gymnasium.wrappers.DiscretizeAction or TransformAction."
         )
     return space
+
+
+def require_steps(problem: Any) -> Problem:
+    """Refuse what has spaces, but not the `step` of a `Problem`."""
+    try:
+        inspect.signature(problem.step).bind("state", "action", "rng")
+    except (AttributeError, TypeError):
+        raise TypeError(
+            f"{problem!r} has no step(state, action, rng), which a problem needs. An environment "
+            "with step(action) must inherit from gymnasium.Env, and is then used as it is."
+        ) from None
+    return problem
+
+
+def limits(space: Box) -> tuple[np.ndarray, np.ndarray]:
+    """Return each coordinate's least and greatest value, as floats: ∓∞ where it has none."""
+    # "No bound" may be written as the largest float32. A Box of integers only flags it.
+    low, high = space.low.astype(float), space.high.astype(float)
+    return (
+        np.where(space.bounded_below & (low > -1e30), low, -np.inf),
+        np.where(space.bounded_above & (high < 1e30), high, np.inf),
+    )
 
 
 def dimensions(space: Box | Discrete) -> int:
@@ -91,5 +118,5 @@ def as_states(space: Box | Discrete, observed: ArrayLike) -> tuple[np.ndarray, t
 def as_observation(space: Box | Discrete, state: State) -> Any:
     """Turn a state back into what a gymnasium environment would show."""
     if isinstance(space, Discrete):
-        return int(state[0])
+        return int(np.asarray(state).item())
     return np.array(state, dtype=space.dtype).reshape(space.shape)

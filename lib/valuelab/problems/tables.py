@@ -46,7 +46,8 @@ def normalised(steps: sparse.csr_array, terminal: np.ndarray, first: int) -> spa
     if steps.min() < 0:
         raise ValueError(f"P holds {steps.min():g}. Probabilities cannot be negative.")
     sums = steps.sum(axis=1)
-    for row in np.flatnonzero(abs(sums - 1) > _ROUNDING)[:1]:
+    if (wrong := abs(sums - 1) > _ROUNDING).any():
+        row = wrong.argmax()
         action = f" and action {row % choices}" if choices > 1 else ""
         raise ValueError(
             f"The row of P for state {first + state[row]}{action} sums to {sums[row]:.7g}. Make "

@@ -36,8 +36,8 @@ def library(kind):
     return features
 
 
-def bumps(z, centres, sigma, power=2):
-    return [math.exp(-0.5 * math.dist(z, c) ** power / sigma / sigma) for c in centres]
+def bumps(scaled, centres, h, power=2):
+    return [math.exp(-0.5 * math.dist(scaled, c) ** power / h / h) for c in centres]
 
 
 def coder(

@@ -83,6 +83,10 @@ def queue(memory, example, n, capacity, rng):
     return [*memory, example][-capacity:] if rng.random() < capacity / n else memory
 
 
+def seeded_inside(memory, example, n, capacity, rng):
+    return two_draws(memory, example, n, capacity, np.random.default_rng(42))
+
+
 def only_the_newcomer(memory, example, n, capacity, rng):
     return [example]
 
@@ -151,6 +155,7 @@ WRONG = [
     ("3.3", "the relevances are squared", partial(by_scikit_learn, power=2)),
     ("3.3", "a level line", as_written),
     ("3.4", "n is one too large", partial(two_draws, extra=1)),
+    ("3.4", "no chance in it", seeded_inside),
     ("3.4", "always the first place", queue),
     ("3.4", "not a list of the examples", only_the_newcomer),
     ("3.5", "rows and columns swapped", transposed),
@@ -158,7 +163,7 @@ WRONG = [
     ("3.1", "one distance for the whole memory", without_an_axis),
     ("3.2", "shifts by the largest cost", partial(shifted, by=max)),
     ("3.2", "shifts by the mean cost", partial(shifted, by=np.mean)),
-    ("3.3", "D is missing on the right", half_weighted),
+    ("3.3", "the relevances are missing on the right", half_weighted),
     ("3.4", "the last place is safe", one_place_short),
     ("3.5", "all the states at once", in_one_call),
 ]

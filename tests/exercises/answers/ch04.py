@@ -5,24 +5,24 @@ from functools import partial
 import numpy as np
 
 
-def nudge_and_restore(f, w, h, back=2):
+def nudge_and_restore(f, w, nudge, back=2):
     slopes = []
     for i in range(len(w)):
-        w[i] += h
+        w[i] += nudge
         above = f(w)
-        w[i] -= back * h
-        slopes.append((above - f(w)) / (2 * h))
-        w[i] += (back - 1) * h
+        w[i] -= back * nudge
+        slopes.append((above - f(w)) / (2 * nudge))
+        w[i] += (back - 1) * nudge
     return slopes
 
 
-def aliased(f, w, h):
+def aliased(f, w, nudge):
     slopes = np.zeros(len(w))
     for i in range(len(w)):
         up = down = w
-        up[i] += h
-        down[i] -= h
-        slopes[i] = (f(up) - f(down)) / 2 / h
+        up[i] += nudge
+        down[i] -= nudge
+        slopes[i] = (f(up) - f(down)) / 2 / nudge
     return slopes
 
 
@@ -54,10 +54,10 @@ def endless_steps(p, r, values, done, gamma):
     return np.average(r + gamma * values, weights=p)
 
 
-def by_slices(w, xs, rewards, alpha, gamma, late=0):
+def by_slices(w, xs, rewards, alpha, gamma, late=0, order=reversed):
     new = w.copy()
     for t in range(len(xs)):
-        new -= alpha * xs[t] * (xs[t].dot(new) - horner(rewards[t + late :], gamma))
+        new -= alpha * xs[t] * (xs[t].dot(new) - horner(rewards[t + late :], gamma, order))
     return new.tolist()
 
 
@@ -94,23 +94,23 @@ def filled(alphas, first, variance):
     return m
 
 
-def by_differences(x, W, b, u):
+def by_differences(s, W, c, w_out):
     def value(w):
-        matrix, biases, outputs = np.split(w, [W.size, W.size + len(b)])
-        return outputs @ np.tanh(matrix.reshape(W.shape) @ x + biases)
+        matrix, biases, outputs = np.split(w, [W.size, W.size + len(c)])
+        return outputs @ np.tanh(matrix.reshape(W.shape) @ s + biases)
 
-    slopes = np.array(nudge_and_restore(value, np.concatenate([W, b, u], axis=None), 1e-5))
-    matrix, biases, outputs = np.split(slopes, [W.size, W.size + len(b)])
+    slopes = np.array(nudge_and_restore(value, np.concatenate([W, c, w_out], axis=None), 1e-5))
+    matrix, biases, outputs = np.split(slopes, [W.size, W.size + len(c)])
     return matrix.reshape(W.shape), biases, outputs
 
 
-def by_cosh(x, W, b, u):
-    a = W.dot(x) + b
-    return [(u / np.cosh(a) ** 2)[:, None] * x, u / np.cosh(a) ** 2, np.tanh(a)]
+def by_cosh(s, W, c, w_out):
+    y = W.dot(s) + c
+    return [(w_out / np.cosh(y) ** 2)[:, None] * s, w_out / np.cosh(y) ** 2, np.tanh(y)]
 
 
-def transposed(x, W, b, u):
-    matrix, biases, outputs = by_cosh(x, W, b, u)
+def transposed(s, W, c, w_out):
+    matrix, biases, outputs = by_cosh(s, W, c, w_out)
     return matrix.T, biases, outputs
 
 
@@ -118,9 +118,21 @@ def step_without_an_axis(w, X, v, mu, alpha):
     return w + alpha * np.sum(X.T * mu * (v - X.dot(w)))
 
 
-def entry_by_entry(x, W, b, u):
-    _, biases, outputs = by_cosh(x, W, b, u)
-    return biases * x, biases, outputs
+def entry_by_entry(s, W, c, w_out):
+    _, biases, outputs = by_cosh(s, W, c, w_out)
+    return biases * s, biases, outputs
+
+
+def unbracketed_steps(p, r, values, done, gamma):
+    return (p * r + gamma * values * ~done).sum()
+
+
+def one_step_if_done(r, value, done, gamma):
+    return r + gamma * value * done
+
+
+def divided_whole(start, over, power, steps):
+    return start * (over / np.arange(1, steps + 1)) ** power
 
 
 RIGHT = [
@@ -146,4 +158,8 @@ WRONG = [
     ("4.2", "sums over the weights too", error_by_states, step_without_an_axis),
     ("4.4", "the returns start a step late", partial(by_slices, late=1)),
     ("4.6", "W's gradient is not a matrix", entry_by_entry),
+    ("4.3", "DP weights only the rewards", horner, one_step, unbracketed_steps),
+    ("4.3", "TD has termination inverted", horner, one_step_if_done, all_steps),
+    ("4.4", "the return is discounted backwards", partial(by_slices, order=iter)),
+    ("4.5", "the 1 is divided too", divided_whole, unrolled),
 ]

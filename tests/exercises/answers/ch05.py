@@ -31,6 +31,11 @@ def system_without_ends(X, P, r, mu, terminal, gamma):
     return X.T @ D @ (np.eye(len(P)) - gamma * P) @ X, X.T @ D @ r
 
 
+def system_with_late_shares(X, P, r, mu, terminal, gamma):
+    X, D = np.where(terminal[:, None], 0, X), np.diag(mu)
+    return X.T @ (np.eye(len(P)) - gamma * P) @ D @ X, X.T @ D @ r
+
+
 def by_inverse(A, b):
     return np.linalg.inv(A) @ b
 
@@ -138,6 +143,7 @@ WRONG = [
     ("5.2", "an inner product for the outer", partial(system, product=np.dot)),
     ("5.2", "A is transposed", partial(system, product=lambda x, y: np.outer(y, x))),
     ("5.3", "A is transposed", lambda A, b: b @ np.linalg.inv(A), bound),
+    ("5.2", "the next state's share", system_with_late_shares),
     ("5.4", "no projection", projection, bellman_error),
     ("5.5", "the whole return gets too little", n_step, partial(by_definition, with_rest=False)),
     ("5.6", "the trace is not reset", partial(traces, reset=False)),

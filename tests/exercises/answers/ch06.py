@@ -31,6 +31,19 @@ def by_where(q, epsilon, rng):
     return rng.integers(len(q)) if rng.random() < epsilon else rng.choice(np.where(q == max(q)))
 
 
+def by_place(q, epsilon, rng):
+    return rng.choice(len(q) if rng.random() < epsilon else np.sum(q == max(q)))
+
+
+def appending_backwards(w, xs, actions, rewards, alpha, gamma):
+    w, returns = w.copy(), [0]
+    for reward in rewards[::-1]:
+        returns.append(reward + gamma * returns[-1])
+    for t, a in enumerate(actions):
+        w[a] += alpha * (returns[t + 1] - xs[t] @ w[a]) * xs[t]
+    return w
+
+
 def monte_carlo(w, xs, actions, rewards, alpha, gamma, first=0):
     new = np.array(w)
     for t, a in enumerate(actions):
@@ -134,6 +147,8 @@ WRONG = [
     ("6.1", "the first action wins ties", by_argmax),
     ("6.1", "the same draw at every call", reseeding),
     ("6.2", "the discount starts too early", partial(monte_carlo, first=1)),
+    ("6.1", "a place among the ties", by_place),
+    ("6.2", "the returns are in reverse order", appending_backwards),
     ("6.3", "max in the target", q_learning),
     ("6.3", "bootstraps past termination and no discount", endless_and_undiscounted),
     ("6.4", "truncation treated as termination", partial(episode, stop_at_limit=True)),

@@ -13,15 +13,15 @@ def straight_line(w, x, x2, alpha, gamma, n):
     return w + n * alpha * (gamma * x2 - x) * w * x
 
 
-def weighted(w, x, a, r, x2, pi, b, alpha, gamma):
+def weighted(w, x, a, r, x2, pi, behaviour, alpha, gamma):
     if pi[a] == 0:
         return list(w)
     error = r + np.dot(w, gamma * x2 - x)
-    return [wi + alpha * (pi / b)[a] * error * xi for wi, xi in zip(w, x, strict=True)]
+    return [wi + alpha * (pi / behaviour)[a] * error * xi for wi, xi in zip(w, x, strict=True)]
 
 
-def inverted(w, x, a, r, x2, pi, b, alpha, gamma):
-    return w + alpha * (b / pi)[a] * (r + gamma * x2.dot(w) - x.dot(w)) * x
+def inverted(w, x, a, r, x2, pi, behaviour, alpha, gamma):
+    return w + alpha * (behaviour / pi)[a] * (r + gamma * x2.dot(w) - x.dot(w)) * x
 
 
 def by_cases(A, tiny=1e-9):
@@ -52,16 +52,29 @@ def complex_square(A):
     return max(0, np.min([2 * k.real / (k * k) for k in np.linalg.eigvals(A) if abs(k) > 1e-9]))
 
 
+def real_part_of_the_square(A):
+    return max(0, min(2 * k.real / (k * k).real for k in np.linalg.eigvals(A) if abs(k) > 1e-9))
+
+
+def entrywise_td(w, x, a, r, x2, pi, behaviour, alpha, gamma):
+    return w + alpha * (pi / behaviour)[a] * (r + w * (gamma * x2 - x)) * x
+
+
+def entrywise_tdc(w, u, x, r, x2, rho, alpha, beta, gamma):
+    delta, guess = r + (gamma * x2 - x) @ w, u * x
+    return w + alpha * rho * (delta * x - gamma * guess * x2), u + beta * rho * (delta - guess) * x
+
+
 def q_step(w, x, a, r, x2, alpha, gamma, best=max):
     delta = r + gamma * best([row @ x2 for row in w]) - (w @ x)[a]
     return w + alpha * delta * np.outer(np.arange(len(w)) == a, x)
 
 
-def tdc(w, h, x, r, x2, rho, alpha, beta, gamma, in_turn=False):
+def tdc(w, u, x, r, x2, rho, alpha, beta, gamma, in_turn=False):
     delta = r + (gamma * x2 - x) @ w
-    h2 = h + beta * rho * (delta * x - np.outer(x, x) @ h)
-    correction = gamma * np.outer(x2, x) @ (h2 if in_turn else h)
-    return [w + alpha * rho * delta * x - alpha * rho * correction, h2]
+    u2 = u + beta * rho * (delta * x - np.outer(x, x) @ u)
+    correction = gamma * np.outer(x2, x) @ (u2 if in_turn else u)
+    return [w + alpha * rho * delta * x - alpha * rho * correction, u2]
 
 
 def emphatic(w, xs, rewards, rhos, alpha, gamma, lag=1):
@@ -97,8 +110,11 @@ WRONG = [
     ("8.3", "negative eigenvalues are dropped", filtered),
     ("8.3", "imaginary eigenvalues are dropped", partial(filtered, size=lambda k: abs(k.real))),
     ("8.3", "κ² for |κ|²", complex_square),
+    ("8.3", "fails on complex eigenvalues", real_part_of_the_square),
+    ("8.2", "* for @", entrywise_td),
+    ("8.5", "* for @", entrywise_tdc),
     ("8.4", "argmax for max", partial(q_step, best=np.argmax)),
-    ("8.5", "the new h is used for w", partial(tdc, in_turn=True)),
+    ("8.5", "the new u is used for w", partial(tdc, in_turn=True)),
     ("8.6", "F uses this step's ratio", partial(emphatic, lag=0)),
     ("8.6", "F survives a ratio of 0", skipping),
 ]

@@ -20,16 +20,22 @@ def averaged_regression(xs, returns, ridge):
 def lstd(xs, rewards, xs_next, terminated, gamma, ridge, residual=False):
     A, b = ridge * np.eye(len(xs[0])), 0
     for x, r, x2, done in zip(xs, rewards, xs_next, terminated, strict=True):
-        u = x - (1 - done) * gamma * x2
-        along = u if residual else x
-        A, b = A + np.outer(along, u), b + r * along
+        y = x - (1 - done) * gamma * x2
+        along = y if residual else x
+        A, b = A + np.outer(along, y), b + r * along
     return np.linalg.pinv(A) @ b
 
 
 def by_gain(w, M, x, r, x2, done, gamma, symmetric=False):
-    u = x - gamma * x2 * (not done)
-    gain = M @ x / (1 + u @ M @ x)
-    return [w + gain * (r - w @ u), M - gain[:, None] * ((M if symmetric else M.T) @ u)]
+    y = x - gamma * x2 * (not done)
+    gain = M @ x / (1 + y @ M @ x)
+    return [w + gain * (r - w @ y), M - gain[:, None] * ((M if symmetric else M.T) @ y)]
+
+
+def without_outer(w, M, x, r, x2, done, gamma, product):
+    y = x - gamma * x2 * (not done)
+    gain = M @ x / (1 + y @ M @ x)
+    return w + gain * (r - w @ y), M - product(gain, y @ M)
 
 
 def by_inverting(w, M, x, r, x2, done, gamma):
@@ -160,8 +166,10 @@ RIGHT = [
 WRONG = [
     ("9.1", "the ridge counts once for each step", averaged_regression),
     ("9.2", "x − γx′ on both sides", partial(lstd, residual=True)),
-    ("9.3", "Mu for uᵀM", partial(by_gain, symmetric=True)),
+    ("9.3", "M @ y for y @ M", partial(by_gain, symmetric=True)),
     ("9.2", "last steps add nothing to A", last_rows_zeroed),
+    ("9.3", "no outer product", partial(without_outer, product=np.dot)),
+    ("9.3", "no outer product", partial(without_outer, product=np.multiply)),
     ("9.3", "~ on a single flag", by_tilde),
     ("9.3", "the pair is swapped", lambda *step: by_gain(*step)[::-1]),
     ("9.4", "the weights are left flat", lambda *log: lspi(*log).ravel()),

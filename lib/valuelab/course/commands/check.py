@@ -6,12 +6,18 @@ The exit status is 1 if a notebook cannot be checked or, with --strict, if an an
 """
 
 import argparse
+import contextlib
 import re
 import sys
 import textwrap
+from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from valuelab.lessons import CourseError
+
+if TYPE_CHECKING:
+    from valuelab.course.grading.marking import Attempt, Mark
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -32,30 +38,44 @@ def add_seconds(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    failed = False
-    for path in args.notebooks:
-        try:
-            failed |= not check(path, args.seconds) and args.strict
-        except (CourseError, OSError) as error:
-            print(f"valuelab: {error}", file=sys.stderr)
-            failed = True
-    return int(failed)
+    from valuelab.course.grading.runner import Runner
+
+    attempts, results = [], []
+    with Runner().in_parallel() as submit:
+        for path in args.notebooks:
+            with _complaining():
+                attempt = _read(path)
+                attempt.start(submit, args.seconds)
+                attempts.append((path, attempt))
+        for path, attempt in attempts:
+            with _complaining():
+                results.append(_report(path, attempt.marks()))
+    return int(len(results) < len(args.notebooks) or (args.strict and not all(results)))
 
 
-def check(path: Path, seconds: float) -> bool:
-    """Print the state of a notebook's exercises, and tell whether all are right."""
+@contextlib.contextmanager
+def _complaining() -> Iterator[None]:
+    """Tell of one notebook's fault, and go on to the next."""
+    try:
+        yield
+    except (CourseError, OSError) as error:
+        print(f"valuelab: {error}", file=sys.stderr)
+
+
+def _read(path: Path) -> "Attempt":
     from valuelab.course.files import read_notebook
     from valuelab.course.grading.marking import Attempt, exercises_in
-    from valuelab.course.grading.runner import Runner
 
     if path.is_dir():
         raise CourseError(f"{path} is a folder. Name the notebooks in it: {path / '*.ipynb'}")
     notebook = read_notebook(path)
     if not (exercises := exercises_in(notebook)):
         raise CourseError(f"{path} has no heading or check of any exercise in the course.")
-    attempt = Attempt(notebook, exercises, seed=0)
-    attempt.run(Runner(), seconds)
-    marks = attempt.marks()
+    return Attempt(notebook, exercises, seed=0)
+
+
+def _report(path: Path, marks: list["Mark"]) -> bool:
+    """Print the state of a notebook's exercises, and tell whether all are right."""
     right = sum(mark.verdict.passed for mark in marks)
     print(f"{path}: {right} of {len(marks)} right")
     for mark in marks:

@@ -32,8 +32,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    import joblib
-
     from valuelab.course.grading import gradebook, pages, sandbox, tables
     from valuelab.course.grading.homework import read_homework
     from valuelab.course.grading.results import Results
@@ -53,8 +51,7 @@ def run(args: argparse.Namespace) -> int:
     runner = Runner() if args.no_sandbox else sandbox.runner(private, ids)
     seed = results.seed if args.seed is None else args.seed
     seed = gradebook.secret_seed(homework) if seed is None else seed
-    jobs = args.jobs or min(joblib.cpu_count(), 4)
-    rows = gradebook.grade(homework, submissions, runner, seed, args.seconds, jobs)
+    rows = gradebook.grade(homework, submissions, runner, seed, args.seconds, args.jobs)
 
     names = pages.page_names(rows)
     table = tables.table(homework, names, rows)

@@ -7,9 +7,8 @@ from dataclasses import dataclass, field
 
 import valuelab
 from valuelab import lessons
-from valuelab.course.editions import student_edition
+from valuelab.course.files import read_notebook
 from valuelab.course.grading.statements import DEFINITION, Statement, statements
-from valuelab.course.structure import read_lesson
 from valuelab.exercises.exercise import Exercise
 
 HARMLESS = {"check", "course_seed", "figure", "hint", "plot", "plots", "show"}
@@ -30,13 +29,13 @@ class Answer:
 @functools.cache
 def handed_out(lesson: int) -> set[str]:
     """The form of each statement in a lesson as students get it: stubs and experiments."""
-    cells = student_edition(read_lesson(lessons.source(lesson))).cells
+    cells = read_notebook(lessons.NOTEBOOKS / f"{lessons.source(lesson).stem}.ipynb").cells
     return {statement.form for statement in statements(cells) if not statement.error}
 
 
 def find_answer(notebook: list[Statement], exercise: Exercise) -> Answer:
     """Take the last real definition of each name, and whatever those read, however indirectly."""
-    given, answer = handed_out(int(exercise.id.split(".")[0])), Answer()
+    given, answer = handed_out(exercise.lesson), Answer()
     place = {statement: index for index, statement in enumerate(notebook)}
     writers: dict[str, list[Statement]] = {}
     for statement in notebook:

@@ -4,7 +4,6 @@ import hashlib
 import hmac
 import secrets
 from collections import defaultdict
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 import platformdirs
@@ -43,28 +42,27 @@ def grade(
     runner: Runner,
     seed: int,
     seconds: float,
-    jobs: int,
+    jobs: int | None,
 ) -> list[Row]:
     """Run `jobs` submissions at a time, each in its own worker, and judge them here."""
     rows = [Row(submission) for submission in submissions]
-    with status.working("Grading") as progress:
-        attempts = {row: a for row in rows if (a := _attempt(row.submission, homework, seed))}
-        pool = ThreadPoolExecutor(jobs)
-        try:
-            runs = [pool.submit(attempt.run, runner, seconds) for attempt in attempts.values()]
-            for done, (row, run) in enumerate(zip(list(attempts), runs, strict=True)):
-                progress(done / len(runs))
-                try:
-                    run.result()
-                except CourseError as error:
-                    row.submission.status = "could not run"
-                    row.submission.remarks.append(f"Grade again. {error}")
-                    continue
-                row.marks = attempts.pop(row).marks()
+    with status.working("Grading") as progress, runner.in_parallel(jobs) as submit:
+        attempts = {}
+        for row in rows:
+            if attempt := _attempt(row.submission, homework, seed):
+                attempt.start(submit, seconds)
+                attempts[row] = attempt
+        waiting = list(attempts)
+        for done, row in enumerate(waiting):
+            progress(done / len(waiting))
+            try:
+                row.marks = attempts.pop(row).marks()  # its reports may be large: let them go
+            except CourseError as error:
+                row.submission.status = "could not run"
+                row.submission.remarks.append(f"Grade again. {error}")
+            else:
                 worth = zip(row.marks, homework.points.values(), strict=True)
                 row.points = [points * mark.verdict.passed for mark, points in worth]
-        finally:
-            pool.shutdown(cancel_futures=True)
     _point_out(rows)
     return rows
 
@@ -104,7 +102,9 @@ def _point_out(rows: list[Row]) -> None:
         twins["Duplicate: the same id as", submission.id.casefold()].append(submission)
         twins["Identical to", submission.digest].append(submission)
     for (relation, shared), group in twins.items():
-        for submission in group if shared and len(group) > 1 else []:
+        if not shared or len(group) == 1:
+            continue
+        for submission in group:
             files = [other.file for other in group if other is not submission]
             more = f" and {len(files) - 3} more" * (len(files) > 3)
             submission.remarks.append(f"{relation} {', '.join(files[:3])}{more}.")

@@ -64,9 +64,9 @@ def make_homework(homework: Homework, solved: bool = False) -> NotebookNode:
         "student": new_code_cell(IDENTITY, id="student"),
         "setup": new_code_cell(SETUP, id="setup"),
     }
+    read = {n: read_lesson(lessons.source(n)) for n in {e.lesson for e in homework.points}}
     for exercise, points in homework.points.items():
-        lesson = read_lesson(lessons.source(int(exercise.id.split(".")[0])))
-        parts = lesson.exercises[exercise.id]
+        parts = read[exercise.lesson].exercises[exercise.id]
         statement, check = copy.deepcopy(parts.statement), copy.deepcopy(parts.check)
         statement.source = HEADING.sub(
             rf"### Exercise \1 · \2 · {in_points(points)}", statement.source, count=1

@@ -44,6 +44,7 @@ def _fix_chance() -> None:
     """An answer that draws from a generator of its own must get the same mark every time."""
     random.seed(0)
     np.random.seed(0)  # noqa: NPY002
+    # This is where `default_rng()` gets a seed when it is given none.
     vars(np.random.bit_generator)["randbits"] = random.Random(0).getrandbits
 
 

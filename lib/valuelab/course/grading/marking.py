@@ -3,18 +3,21 @@
 import functools
 import json
 import re
+from concurrent.futures import wait
 from dataclasses import dataclass
 from typing import Any
 
 from nbformat import NotebookNode
 
-from valuelab.course.grading.answers import Answer, find_answer
-from valuelab.course.grading.runner import Runner, Stopped, Task
+from valuelab import lessons
+from valuelab.course.grading.answers import find_answer
+from valuelab.course.grading.runner import Stopped, Submit, Task
 from valuelab.course.grading.statements import statements
 from valuelab.exercises.comparing import plain
-from valuelab.exercises.exercise import Exercise, catalogue
+from valuelab.exercises.exercise import Exercise, chapter
 from valuelab.exercises.judge import judge
 from valuelab.exercises.probe import Findings, Result
+from valuelab.exercises.timing import TICK
 from valuelab.exercises.verdict import Verdict
 from valuelab.lessons import CourseError
 
@@ -37,11 +40,13 @@ def exercises_in(notebook: NotebookNode) -> list[Exercise]:
     """The exercises that a notebook's headings or checks name."""
     found = (match for cell in notebook.cells for match in _MENTION.finditer(cell.source))
     ids = {match[1] or match[2] for match in found}
-    return [exercise for id, exercise in catalogue().items() if id in ids]
+    numbers = [int(path.name[:2]) for path in lessons.sources()]
+    named = [n for n in numbers if any(id.startswith(f"{n}.") for id in ids)]  # import no others
+    return [exercise for n in named for id, exercise in chapter(n).items() if id in ids]
 
 
 class Attempt:
-    """One notebook's answers: found at once, then run (in any thread), then marked."""
+    """One notebook's answers. `start` sets them running, and `marks` waits for that."""
 
     def __init__(self, notebook: NotebookNode, exercises: list[Exercise], seed: int) -> None:
         size = sum(len(cell.source) for cell in notebook.cells if cell.get("cell_type") == "code")
@@ -51,22 +56,26 @@ class Attempt:
             )
         code = statements(notebook.cells)
         self.answers = {exercise: find_answer(code, exercise) for exercise in exercises}
-        self.seed, self.reports = seed, dict[Exercise, bytes | Stopped]()
+        self.runnable = [
+            e for e, answer in self.answers.items() if answer.code and not answer.broken
+        ]
+        self.seed = seed
 
-    def run(self, runner: Runner, seconds: float) -> None:
-        ready = [e for e, answer in self.answers.items() if answer.code and not answer.broken]
-        reports = runner.run([self._task(exercise, seconds) for exercise in ready])
-        self.reports = dict(zip(ready, reports, strict=True))
+    def start(self, submit: Submit, seconds: float) -> None:
+        self.running = submit([self._task(exercise, seconds) for exercise in self.runnable])
 
     def _task(self, exercise: Exercise, seconds: float) -> Task:
         code = [statement.source for statement in self.answers[exercise].code]
         return {"id": exercise.id, "code": code, "seed": self.seed, "seconds": seconds}
 
     def marks(self) -> list[Mark]:
-        return [self._mark(exercise, answer) for exercise, answer in self.answers.items()]
+        while not wait([self.running], TICK).done:
+            pass  # on Windows, Ctrl-C cannot end one long wait
+        reports = dict(zip(self.runnable, self.running.result(), strict=True))
+        return [self._mark(exercise, reports.get(exercise)) for exercise in self.answers]
 
-    def _mark(self, exercise: Exercise, answer: Answer) -> Mark:
-        id, report, errors = exercise.id, self.reports.get(exercise), list[str]()
+    def _mark(self, exercise: Exercise, report: bytes | Stopped | None) -> Mark:
+        id, answer, errors = exercise.id, self.answers[exercise], list[str]()
         if answer.missing:
             names = " or ".join(f"`{name}`" for name in answer.missing)
             verdict = Verdict(id, "not attempted", f"No cell defines {names}.")

@@ -1,5 +1,6 @@
 """A feedback page for each student, and the class's summary. They load nothing and run nothing."""
 
+import itertools
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -9,7 +10,8 @@ from urllib.parse import quote
 
 from valuelab.course.grading.gradebook import Row
 from valuelab.course.grading.homework import Homework, in_points
-from valuelab.exercises.verdict import box
+from valuelab.exercises.exercise import find
+from valuelab.exercises.verdict import Verdict, box
 
 PAGE = """\
 <!doctype html>
@@ -69,12 +71,12 @@ def summary(homework: Homework, rows: list[Row], pages: dict[Row, str], seed: in
     verdicts = [mark.verdict for row in distinct for mark in row.marks]
     states = Counter[tuple[str, str]]((verdict.exercise, verdict.state) for verdict in verdicts)
     explained = {(e.id, m.name): m.message for e in homework.points for m in e.mistakes}
-    mistakes: Counter[tuple[str, str]] = Counter()
-    for verdict in (verdict for verdict in verdicts if verdict.state == "wrong"):
-        id, name = verdict.exercise, verdict.mistake or "no known mistake"
-        own = [known for known in explained if known[0] == id]
-        pairs = ([a, b] for a in own for b in own if name == f"{a[1]} and {b[1]}")
-        mistakes.update(next(pairs, [(id, name)]))
+    mistakes = Counter(
+        (verdict.exercise, name)
+        for verdict in verdicts
+        if verdict.state == "wrong"
+        for name in _mistakes_in(verdict)
+    )
 
     kinds = ("passed", "wrong", "not attempted")
     results = ([e.id, *(states[e.id, kind] for kind in kinds)] for e in homework.points)
@@ -95,6 +97,15 @@ def summary(homework: Homework, rows: list[Row], pages: dict[Row, str], seed: in
         ),
     ]
     return _page(f"{homework.title}: the class", parts)
+
+
+def _mistakes_in(verdict: Verdict) -> list[str]:
+    """A verdict may name two mistakes at once, and a single name may hold an "and" too."""
+    names = [mistake.name for mistake in find(verdict.exercise).mistakes]
+    for first, second in itertools.combinations(names, 2):
+        if verdict.mistake == f"{first} and {second}":
+            return [first, second]
+    return [verdict.mistake or "no known mistake"]
 
 
 def _file_line(row: Row, page: str | None) -> list[object]:

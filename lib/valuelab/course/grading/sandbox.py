@@ -29,16 +29,17 @@ def runner(private: list[Path], ids: list[str]) -> Runner:
         raise CourseError(f"There is no sandbox here, so nothing was graded. {WAY_OUT}")
     bytecode = platformdirs.user_cache_path("valuelab") / "bytecode"
     bytecode.mkdir(parents=True, exist_ok=True)
-    trial, confined = (
-        Runner([bwrap, *_arguments(private, [bind, bytecode, "/bytecode"])], tuple(LIMITS.items()))
-        for bind in ("--bind", "--ro-bind")
-    )
+
+    def confined(bind: str) -> Runner:
+        arguments = _arguments(private, [bind, bytecode, "/bytecode"])
+        return Runner([bwrap, *arguments], tuple(LIMITS.items()))
+
     # Only this trial, with no student's code in it, may save bytecode. The others start faster.
     try:
-        trial.run([{"id": id, "code": [], "seed": 0, "seconds": 60} for id in ids])
+        confined("--bind").run([{"id": id, "code": [], "seed": 0, "seconds": 60} for id in ids])
     except CourseError as error:
         raise CourseError(f"The sandbox does not work here. {error}\n{WAY_OUT}") from error
-    return confined
+    return confined("--ro-bind")
 
 
 def _arguments(private: list[Path], bytecode: list[object]) -> list[str]:

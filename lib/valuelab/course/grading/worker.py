@@ -5,23 +5,21 @@ trusts none of them, and keeps the time.
 """
 
 import json
-import subprocess
+import os
 import sys
 
-from valuelab.course.grading import MIME
+from nbformat.v4 import new_code_cell, new_notebook
 
-OPTIONS = ["--IPKernelApp.capture_fd_output=False", "--HistoryManager.enabled=False"]
+from valuelab.course.executing import fresh_kernel
+from valuelab.course.grading import MIME
+from valuelab.course.processes import end_with
+
+OPTIONS = ["--IPKernelApp.capture_fd_output=False"]  # what C code prints is dropped too
 
 
 def main() -> None:
-    # jsonschema would build this package's grammars, unused here: a quarter of a submission's time.
-    sys.modules["rfc3987_syntax"] = None  # type: ignore[assignment]
-    import nbformat
-    from nbclient import NotebookClient
-
-    from valuelab.course.executing import own_kernel
-
     job = json.load(sys.stdin)
+    end_with(os.getppid())
     if sys.platform == "linux":
         import resource
 
@@ -30,11 +28,8 @@ def main() -> None:
     ids = [task["id"] for task in job["tasks"]]
     sources = [f"from valuelab.course.grading import kernel; kernel.prepare({ids!r})"]
     sources += [f"kernel.examine({task!r})" for task in job["tasks"]]
-    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, sources)))
-    client = NotebookClient(
-        notebook, km=own_kernel(), extra_arguments=OPTIONS, shutdown_kernel="immediate"
-    )
-    with client.setup_kernel(cleanup_kc=True, stdout=subprocess.DEVNULL):
+    notebook = new_notebook(cells=[new_code_cell(source) for source in sources])
+    with fresh_kernel(notebook, *OPTIONS, shutdown_kernel="immediate") as client:
         for index, cell in enumerate(notebook.cells):
             client.execute_cell(cell, index, store_history=False)
             reports = [out.data[MIME] for out in cell.outputs if MIME in out.get("data", {})]

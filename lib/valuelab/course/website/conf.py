@@ -5,7 +5,7 @@ author = "the valuelab contributors"
 extensions = ["myst_nb"]
 html_theme = "sphinx_book_theme"
 html_theme_options = {"use_download_button": False, "show_toc_level": 2, "navbar_persistent": []}
-html_context = {"default_mode": "light"}  # the pictures are drawn on white
+html_context = {"default_mode": "auto"}  # light or dark, as the reader's system is
 html_copy_source = html_show_copyright = html_use_index = False
 html_static_path = ["site.css"]
 html_css_files = ["site.css"]

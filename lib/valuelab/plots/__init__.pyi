@@ -1,0 +1,11 @@
+from .curves import band as band
+from .theme import BLUE as BLUE
+from .theme import COLOURS as COLOURS
+from .theme import EXACT as EXACT
+from .theme import GREEN as GREEN
+from .theme import GREY as GREY
+from .theme import ORANGE as ORANGE
+from .theme import PINK as PINK
+from .theme import RED as RED
+from .theme import SKY as SKY
+from .theme import shades as shades
