@@ -52,8 +52,8 @@ def _row(name, model):
 
     fit(_examples(300))
     iterate(100)
-    fits = best(*(partial(fit, _examples(n)) for n in (1000, 10_000)), clock=CPU, rounds=1)
-    iterations = best(partial(iterate, 200), partial(iterate, 2000), clock=CPU, rounds=1)
+    fits = best(*(partial(fit, _examples(n)) for n in (1000, 10_000)), clock=CPU, rounds=2)
+    iterations = best(partial(iterate, 200), partial(iterate, 2000), clock=CPU, rounds=2)
     return name, call, step, growth(*fits), growth(*iterations)
 
 

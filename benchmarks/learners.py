@@ -30,15 +30,20 @@ FINITE = {  # these need a model, or a problem that never ends; the rest drive t
 STEPS = 2000
 
 
-def ready(name, problem, approximator):
-    """Return the learner with mild settings. It still needs its budget."""
+def mild(name):
+    """Return the learner, with settings under which it does not diverge."""
     usual = {"alpha": 1e-5, "beta": 1e-3, "gamma": 0.99, "iterations": 2, "passes": 1}
     usual |= {"warm_up": 64}
     accepted = inspect.signature(learner := getattr(vl, name)).parameters
-    settings = {key: value for key, value in usual.items() if key in accepted}
+    return partial(learner, **{key: value for key, value in usual.items() if key in accepted})
+
+
+def ready(name, problem, approximator):
+    """Return a run that needs only its number of steps."""
+    learner = mild(name)
 
     def learn(steps):
-        run = learner(problem, approximator, steps=steps, seed=0, **settings)
+        run = learner(problem, approximator, steps=steps, seed=0)
         assert not run.diverged, f"{name} stopped early"
 
     return learn
