@@ -19,15 +19,16 @@ def code_cells(path):
 
 
 @pytest.fixture
-def nbval(tmp_path, student_env):
+def nbval(tmp_path_factory, student_env):
     """Run a notebook by itself in an empty folder, and assert that every cell passed."""
 
     def run(path, mode):
-        shutil.copyfile(path, tmp_path / path.name)
+        folder = tmp_path_factory.mktemp(path.stem)
+        shutil.copyfile(path, folder / path.name)
         options = [mode, "--nbval-current-env", "--nbval-cell-timeout=600", "--color=no", "-q"]
         result = subprocess.run(
             [sys.executable, "-m", "pytest", *options, path.name],
-            cwd=tmp_path,
+            cwd=folder,
             env={**student_env, "VALUELAB_SEED": "0", "PYTHONUTF8": "1"},
             capture_output=True,
             encoding="utf-8",
@@ -39,15 +40,13 @@ def nbval(tmp_path, student_env):
 
 
 @every_lesson
-def test_the_solution_gives_its_saved_outputs(source, nbval):
+def test_the_solution_gives_its_saved_outputs_and_the_student_copy_runs(source, nbval):
+    """One test for both, or two workers would compile the same lesson side by side."""
     path = source.with_suffix(".ipynb")
     counts = [cell.execution_count for cell in code_cells(path)]
     assert counts == list(range(1, len(counts) + 1))  # nbval compares nothing without a count
     nbval(path, "--nbval")
 
-
-@every_lesson
-def test_the_untouched_student_copy_runs_without_a_traceback(source, nbval):
     path = lessons.NOTEBOOKS / f"{source.stem}.ipynb"
     assert not any(cell.outputs for cell in code_cells(path))
     nbval(path, "--nbval-lax")
