@@ -21,9 +21,14 @@ def sources() -> list[Path]:
     return sorted(SOLUTIONS.glob("[0-9][0-9]_*.py"))
 
 
+def number_of(source: Path) -> int:
+    """The number of the lesson that a source holds."""
+    return int(source.name[:2])
+
+
 def source(number: int) -> Path:
     """The source of lesson `number`."""
-    by_number = {int(path.name[:2]): path for path in sources()}
+    by_number = {number_of(path): path for path in sources()}
     if number not in by_number:
         known = ", ".join(map(str, by_number)) or "none"
         raise CourseError(f"There is no lesson {number!r}. The lessons are: {known}.")

@@ -37,7 +37,8 @@ def check(source: Path) -> list[Path]:
     for path, notebook in made.items():
         if not editions.is_current(path, notebook):
             state = "stale" if path.exists() else "missing"
-            raise CourseError(f"{path} is {state}. Run `valuelab build {int(source.name[:2])}`.")
+            number = lessons.number_of(source)
+            raise CourseError(f"{path} is {state}. Run `valuelab build {number}`.")
     return list(made)
 
 

@@ -112,7 +112,8 @@ def chapter(number: int) -> dict[str, Exercise]:
 
 def catalogue() -> dict[str, Exercise]:
     """Return every exercise of the course, in order."""
-    return {id: e for path in lessons.sources() for id, e in chapter(int(path.name[:2])).items()}
+    numbers = map(lessons.number_of, lessons.sources())
+    return {id: exercise for n in numbers for id, exercise in chapter(n).items()}
 
 
 def find(id: str) -> Exercise:

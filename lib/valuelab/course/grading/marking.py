@@ -40,7 +40,7 @@ def exercises_in(notebook: NotebookNode) -> list[Exercise]:
     """The exercises that a notebook's headings or checks name."""
     found = (match for cell in notebook.cells for match in _MENTION.finditer(cell.source))
     ids = {match[1] or match[2] for match in found}
-    numbers = [int(path.name[:2]) for path in lessons.sources()]
+    numbers = map(lessons.number_of, lessons.sources())
     named = [n for n in numbers if any(id.startswith(f"{n}.") for id in ids)]  # import no others
     return [exercise for n in named for id, exercise in chapter(n).items() if id in ids]
 
