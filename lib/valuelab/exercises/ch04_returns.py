@@ -2,6 +2,7 @@
 
 from valuelab.exercises.exercise import Mistake
 
+TWO_PASSES = "Make two passes: one to work out every G_t, and one to update the weights."
 TOO_EARLY = "You discount the first reward as well. R_{t+1} counts in full, and only what follows is multiplied by γ."
 UNDISCOUNTED = "You add the rewards without discounting. Our problem has γ = 1, but others do not."
 BACKWARDS = "Your return discounts the first reward most. `G = reward + gamma * G` works only from the last reward to the first."

@@ -5,7 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.random import Generator
 
-from valuelab.exercises.ch04_returns import BACKWARDS, RETURN_MISTAKES, TOO_EARLY, UNDISCOUNTED
+from valuelab.exercises.ch04_returns import (
+    BACKWARDS,
+    RETURN_MISTAKES,
+    TOO_EARLY,
+    TWO_PASSES,
+    UNDISCOUNTED,
+)
 from valuelab.exercises.common import LAST_TO_FIRST, NO_GRADIENT, numbers, rates
 from valuelab.exercises.exercise import Case, Exercise, Mistake
 
@@ -138,7 +144,7 @@ MONTE_CARLO = Exercise(
     _episodes,
     praise="That is a complete learner, and true stochastic gradient descent.",
     hints=(
-        "Make two passes: one to work out every G_t, and one to update the weights.",
+        TWO_PASSES,
         "G_t = R_{t+1} + γ G_{t+1}, and nothing follows the last step. So the returns are easiest from the end backwards. The updates then run forwards.",
         "With `G = 0`, go through `reversed(range(len(rewards)))`, setting `G = rewards[t] + gamma * G` and storing it. Then for each `x, G` in order, set `w = w + alpha * (G - w @ x) * x`.",
     ),

@@ -9,6 +9,7 @@ from valuelab.exercises.common import numbers, rates
 from valuelab.exercises.exercise import Case, Exercise, Mistake
 
 _SIZES = [(3, 2), (3, 2), (4, 2), (3, 1), (4, 3), (5, 3), (6, 4)]  # states, features
+_TRANSPOSED = "You average over where a state is reached from. Row s of `P` says where it leads to."
 
 
 def _model(rng: Generator, states: int, features: int) -> Case:
@@ -102,7 +103,7 @@ SYSTEM = Exercise(
         ),
         Mistake(
             "P is transposed",
-            "You average over where a state is reached from. Row s of `P` says where it leads to.",
+            _TRANSPOSED,
             "P @ (X",
             "P.T @ (X",
         ),
@@ -354,7 +355,7 @@ PROJECTION = Exercise(
         ),
         Mistake(
             "P is transposed",
-            "You average over where a state is reached from. Row s of `P` says where it leads to.",
+            _TRANSPOSED,
             "P @ v_hat",
             "P.T @ v_hat",
         ),

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from valuelab.exercises.ch04_returns import RETURN_MISTAKES
+from valuelab.exercises.ch04_returns import RETURN_MISTAKES, TWO_PASSES
 from valuelab.exercises.common import (
     FLAG_REVERSED,
     LAST_REWARD,
@@ -177,7 +177,7 @@ MONTE_CARLO = Exercise(
     _episodes,
     praise="Each visited value moves towards the return that followed it.",
     hints=(
-        "Make two passes: one to work out every G_t, and one to update the weights.",
+        TWO_PASSES,
         "G_t = R_{t+1} + γ G_{t+1}, and nothing follows the last step. So the returns are easiest from the end backwards. The updates then run forwards, each on the weights that the last one left.",
         "Copy `w`. With `G = 0`, go through `reversed(range(len(rewards)))`, setting `G = rewards[t] + gamma * G` and storing it. Then for each `x, a, G` in order, add `alpha * (G - w[a] @ x) * x` to `w[a]`.",
     ),
